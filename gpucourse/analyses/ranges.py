@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gpucourse.language import limits, traversal, tree
 from gpucourse.language.operators import BIT_FUNCTIONS, COMPARISONS, Id, Operator
+from gpucourse.language.parts import root_variable
 from gpucourse.language.types import Scalar, Struct, element_of
 
 _BIT_COUNTS = BIT_FUNCTIONS - {Operator.REVERSE_BITS}
@@ -20,12 +21,6 @@ class Bounds(NamedTuple):
 
     def within(self, low: int, high: int) -> bool:
         return low <= self.low and self.high <= high
-
-
-def root_variable(place: tree.Expression) -> tree.Variable | None:
-    while isinstance(place, tree.Field | tree.Swizzle | tree.Component):
-        place = place.owner
-    return place.variable if isinstance(place, tree.Read) else None
 
 
 def references(call: tree.Call) -> list[tree.Expression]:
@@ -42,7 +37,7 @@ class Ranges:
         self._sources: dict[tree.Variable, list[tree.Expression | tree.For]] = defaultdict(list)
         self._changed_in_part: set[tree.Variable] = set()
         self._bounds: dict[object, Bounds] = {}
-        bodies = [kernel.body, *(function.body for function in traversal.functions(kernel.body))]
+        bodies = traversal.bodies(kernel.body)
         for node in traversal.nodes(*bodies):
             self._note(node)
         self._changed_in_part.update(x for x in kernel.parameters if isinstance(x, tree.Variable))

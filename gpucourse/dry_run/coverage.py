@@ -33,9 +33,7 @@ def unreached(dispatches: Sequence[Dispatch]) -> list[Unreached]:
 def _lines(kernel: scalar_tree.Kernel, ran: set[Location]) -> Iterator[Location]:
     yield from (statement.location for statement in scalar_tree.statements(kernel.body))
     # A branch that a constant rules out is gone from the scalar tree, and did not run either.
-    written = kernel.structured.body
-    bodies = [written, *(function.body for function in traversal.functions(written))]
-    for node in traversal.nodes(*bodies):
+    for node in traversal.nodes(*traversal.bodies(kernel.structured.body)):
         for branch in (node.then, node.otherwise) if isinstance(node, tree.If) else ():
             inside = list(traversal.nodes(branch))
             if ran.isdisjoint(each.location for each in inside):

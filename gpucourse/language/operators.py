@@ -68,6 +68,8 @@ class Operator(Enum):
 
 
 COMPARISONS = frozenset(map(Operator, ("<", "<=", ">", ">=", "==", "!=")))
+DIVISIONS = (Operator.FLOOR_DIVIDE, Operator.MODULO)
+SHIFTS = (Operator.SHIFT_LEFT, Operator.SHIFT_RIGHT)
 BIT_FUNCTIONS = frozenset(map(Operator, ("popcnt", "clz", "ctz", "reverse_bits")))
 LONGEST_POWER = 32  # Up to here a constant whole power is multiplied out, which is exact.
 

@@ -83,3 +83,8 @@ def functions(body: tree.Body) -> list[tree.Function]:
 
     visit(body)
     return list(found)
+
+
+def bodies(body: tree.Body) -> list[tree.Body]:
+    """The body, and then that of every function that it calls."""
+    return [body, *(function.body for function in functions(body))]

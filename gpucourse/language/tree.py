@@ -11,7 +11,7 @@ printed in another language. `lowering` takes it apart for the simulator and for
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Literal as Exactly
@@ -224,6 +224,12 @@ class Sequence(Expression):
 
     body: Body
     value: Expression
+
+
+def after(statements: Iterable[Statement], value: Expression) -> Expression:
+    """A `Sequence`, or with no statements the value itself."""
+    body = tuple(statements)
+    return Sequence(value.location, value.type, body, value) if body else value
 
 
 NOTHING = Struct(())  # The type of a call that gives no value.

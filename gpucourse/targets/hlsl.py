@@ -294,6 +294,6 @@ def _pieces(kind: Struct | Vector | Matrix) -> Iterator[tuple[Type, str, int]]:
         for (name, member), offset in zip(kind.fields, layout.field_offsets(kind), strict=True):
             yield member, name, offset
         return
-    part = kind.element if isinstance(kind, Vector) else Vector(kind.element, kind.rows)
+    part = types.part_of(kind)
     for k in range(kind.length if isinstance(kind, Vector) else kind.columns):
         yield part, str(k) if isinstance(kind, Vector) else f"column{k}", k * layout.stride(part)

@@ -13,6 +13,7 @@ from gpucourse.language.operators import (
     SubgroupOperator,
 )
 from gpucourse.language.types import BOOL, F16, F32, I32, U32, U64, Matrix, Struct, Type, Vector
+from gpucourse.language.wgsl_words import KEYWORDS, RESERVED
 from gpucourse.targets.c_like import memory, types
 from gpucourse.targets.c_like.dialect import Dialect
 from gpucourse.targets.c_like.module import Line, Module
@@ -23,24 +24,12 @@ from gpucourse.targets.c_like.uniforms import uniform_block
 from gpucourse.targets.c_like.wrapping import signature
 
 _LETTERS = {F32: "f", F16: "h", I32: "i", U32: "u"}
-_SAME_NAMES = "abs floor ceil sqrt exp exp2 log log2 sin cos tan asin acos tanh transpose".split()
-_RESERVED = """
-alias break case const const_assert continue continuing default diagnostic discard else enable false
-fn for if let loop override requires return struct switch true var while
-array atomic bool f16 f32 i32 u32 ptr function private workgroup storage uniform read read_write
-NULL Self abstract active alignas alignof as asm asm_fragment async attribute auto await become
-binding_array cast catch class co_await co_return co_yield coherent column_major common compile
-compile_fragment concept const_cast consteval constexpr constinit crate debugger decltype delete
-demote demote_to_helper do dynamic_cast enum explicit export extends extern external fallthrough
-filter final finally friend from fxgroup get goto groupshared highp impl implements import inline
-instanceof interface layout lowp macro macro_rules match mediump meta mod module move mut mutable
-namespace new nil noexcept noinline nointerpolation non_coherent noncoherent noperspective null
-nullptr of operator package packoffset partition pass patch pixelfragment precise precision premerge
-priv protected pub public readonly ref regardless register reinterpret_cast require resource
-restrict self set shared sizeof smooth snorm static static_assert static_cast std subroutine super
-target template this thread_local throw trait try type typedef typeid typename typeof union unless
-unorm unsafe unsized use using varying virtual volatile wgsl where with writeonly yield
+# A shader may hide these, but then an export could not use them.
+_PREDECLARED = """
+array atomic binding_array bool f16 f32 i32 u32 ptr function private workgroup storage uniform read
+read_write
 """
+_SAME_NAMES = "abs floor ceil sqrt exp exp2 log log2 sin cos tan asin acos tanh transpose".split()
 
 
 def _vector(kind: Vector) -> str | None:
@@ -60,7 +49,7 @@ def _built_in(name: str, wish: str, kind: str) -> tuple[str, str, str]:
 
 DIALECT = Dialect(
     name="WGSL",
-    reserved=frozenset(_RESERVED.split()),
+    reserved=KEYWORDS | RESERVED | frozenset(_PREDECLARED.split()),
     reserved_outside_functions=frozenset(),
     scalars={BOOL: "bool", I32: "i32", U32: "u32", F32: "f32", F16: "f16", U64: "vec2u"},
     suffixes={I32: "", U32: "u", F32: "", F16: "h"},
@@ -178,7 +167,7 @@ def write_interface(
                 out.write(f"var {out.variable(variable)} = {block}.{uniform.name};")
                 out.stands_for[variable] = Code(out.variable(variable))
         is_apart = isinstance(kind, Struct) and layout.alignment(kind) < 16
-        attribute = f"@align(16) @size({-(-layout.size(kind) // 16) * 16}) " * is_apart
+        attribute = f"@align(16) @size({layout.round_up(layout.size(kind), 16)}) " * is_apart
         members.append(Line(f"    {attribute}{uniform.name}: {types.name_of(module, kind, at)},"))
     write_body()
 

@@ -1,6 +1,6 @@
 """Python to the structured tree.
 
-Start at `reader.read`. It reads statements (`statements`, `loops`), which read expressions
+Start at `reader.read`. It reads statements (`statements`, `static_loops`), which read expressions
 (`expressions`), which apply the typing rules (`conversion`, `arithmetic`) and read calls (`calls`,
 `functions`). `constants` tells what is known before the kernel runs.
 """

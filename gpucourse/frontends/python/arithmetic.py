@@ -16,7 +16,7 @@ from gpucourse.frontends.python.conversion import (
 )
 from gpucourse.frontends.python.values import Value, is_literal
 from gpucourse.language import tree
-from gpucourse.language.operators import COMPARISONS, LONGEST_POWER, Operator
+from gpucourse.language.operators import COMPARISONS, DIVISIONS, LONGEST_POWER, SHIFTS, Operator
 from gpucourse.language.types import (
     ABSTRACT_INT,
     BOOL,
@@ -36,7 +36,6 @@ _BITWISE = {
     Operator.BIT_OR: Operator.OR,
     Operator.BIT_XOR: Operator.NOT_EQUAL,
 }
-_DIVISIONS = (Operator.FLOOR_DIVIDE, Operator.MODULO)
 
 
 def operation(
@@ -81,7 +80,7 @@ def binary(builder: Builder, operator: Operator, left: Value, right: Value) -> t
         return _matrix_product(builder, left, right)
     if is_literal(left) and is_literal(right):
         return _of_literals(builder, operator, left, right)
-    if operator in (Operator.SHIFT_LEFT, Operator.SHIFT_RIGHT):
+    if operator in SHIFTS:
         return _shift(builder, operator, left, right)
     if operator is Operator.DIVIDE:
         return float_function(builder, operator, left, right)
@@ -100,7 +99,7 @@ def binary(builder: Builder, operator: Operator, left: Value, right: Value) -> t
     kind = I32 if kind == BOOL else kind
     if operator is Operator.POWER:
         return _power(builder, kind, left, right)
-    if kind.is_integer and operator in (*COMPARISONS, Operator.MIN, Operator.MAX, *_DIVISIONS):
+    if kind.is_integer and operator in (*COMPARISONS, Operator.MIN, Operator.MAX, *DIVISIONS):
         _require_agreeing_signs(builder, operator, kind, left, right)
     operands = (convert_components(builder, value, kind) for value in (left, right))
     return operation(builder, operator, BOOL if operator in COMPARISONS else kind, *operands)
@@ -173,7 +172,7 @@ def _require_agreeing_signs(
             clash = not all(kind.lowest <= number <= kind.highest for number in numbers)
         else:
             is_signed = element_of(value.type).kind == "i"
-            clash = kind.kind == "u" and is_signed and operator not in _DIVISIONS
+            clash = kind.kind == "u" and is_signed and operator not in DIVISIONS
         if clash:
             raise builder.error(
                 f"`{operator.value}` is given {' and '.join(map(builder.describe, values))}, and "

@@ -42,7 +42,7 @@ def conditional(
     if options[0] is None or options[1] is None:
         builder.emit(tree.If(builder.location, test, tuple(then), tuple(otherwise)))
         return first
-    branches = after(then, options[0]), after(otherwise, options[1])
+    branches = tree.after(then, options[0]), tree.after(otherwise, options[1])
     return unpacked(
         builder, first, tree.Conditional(builder.location, options[0].type, test, *branches)
     )
@@ -59,12 +59,6 @@ def short_circuit(builder: Builder, is_and: bool, operands: Sequence[Reader]) ->
         branches: list[Reader] = [operand, _giving(decided)]
         result = conditional(builder, truth(builder, result), *branches[:: 1 if is_and else -1])
     return result
-
-
-def after(statements: Sequence[tree.Statement], value: tree.Expression) -> tree.Expression:
-    return (
-        tree.Sequence(value.location, value.type, tuple(statements), value) if statements else value
-    )
 
 
 def unified(builder: Builder, values: Sequence[Value]) -> list[Value]:

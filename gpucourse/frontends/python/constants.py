@@ -13,8 +13,8 @@ from typing import TypeVar
 
 from gpucourse.language import layout, limits, tree
 from gpucourse.language.folding import Number, cast_number, fold, fold_typed
-from gpucourse.language.operators import Id, Operator
-from gpucourse.language.types import I32, Matrix, Scalar, Struct, Vector
+from gpucourse.language.operators import SHIFTS, Id, Operator
+from gpucourse.language.types import I32, Matrix, Scalar, Struct, element_of
 
 # The values that one scalar can have, without repeats. Empty if it is not a constant.
 Possible = tuple[Number, ...]
@@ -133,14 +133,10 @@ class Constants:
         kind = operation.operands[0].type
         if not all(operands) or operation.operator in (Operator.MATRIX_PRODUCT, Operator.TRANSPOSE):
             return ()
-        element = kind.element if isinstance(kind, Vector | Matrix) else kind
-        assert isinstance(element, Scalar)
+        element = element_of(kind)
         if element.is_abstract and operation.operator not in _WRAPPING:
             self.require_i32(*operation.operands)
-        if element.is_abstract and operation.operator in (
-            Operator.SHIFT_LEFT,
-            Operator.SHIFT_RIGHT,
-        ):
+        if element.is_abstract and operation.operator in SHIFTS:
             if max(len(leaves[0]) for leaves in operands) > 1 and max(operands[1][0]) > 31:
                 raise TurnsDiffer  # A shift of an i32 would mask this count.
         count = max(map(len, operands))

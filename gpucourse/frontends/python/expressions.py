@@ -20,7 +20,7 @@ from gpucourse.frontends.python import (
     printing,
     refusals,
 )
-from gpucourse.frontends.python.branching import after, conditional, short_circuit
+from gpucourse.frontends.python.branching import conditional, short_circuit
 from gpucourse.frontends.python.conversion import truth
 from gpucourse.frontends.python.definition import Helper
 from gpucourse.frontends.python.scope import Scope
@@ -33,9 +33,6 @@ from gpucourse.language.stand_in import KernelFunction
 from gpucourse.language.taichi_types import BufferAnnotation, buffer_type, is_type
 from gpucourse.language.types import Struct
 
-# Reads a call of a helper, a struct's method or a function of the library, and gives its result.
-# The last argument tells whether the result is used.
-
 
 @dataclass(frozen=True)
 class Neighbour:
@@ -45,6 +42,8 @@ class Neighbour:
 
 
 Callee = Helper | Method | BuiltInFunction | Neighbour
+# Reads a call of a helper, a struct's method or a function of the library, and gives its result.
+# The last argument tells whether the result is used.
 CallReader = Callable[[Scope, Callee, Sequence[Value], dict[str, Value], bool], Value]
 
 _RULES = calls.RULES | gpu_calls.RULES
@@ -90,7 +89,7 @@ class ExpressionReader:
         with builder.at(self.scope.location(node.lineno)), builder.into([]) as statements:
             value = read()
         if isinstance(value, tree.Expression):
-            return after(statements, value)
+            return tree.after(statements, value)
         builder.block += statements
         return value
 

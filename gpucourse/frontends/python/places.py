@@ -7,14 +7,13 @@ from collections.abc import Collection
 from gpucourse.frontends.python.builder import Builder
 from gpucourse.frontends.python.values import Value, is_literal
 from gpucourse.language import tree
+from gpucourse.language.parts import Part
 from gpucourse.language.types import Scalar
-
-_PARTS = (tree.Field, tree.Swizzle, tree.Component)
 
 
 def roots(place: tree.Expression) -> list[tree.Expression]:
     """The variables or elements that a place is a part of. A `Choose` has several."""
-    if isinstance(place, _PARTS):
+    if isinstance(place, Part):
         return roots(place.owner)
     if isinstance(place, tree.Sequence):
         return roots(place.value)
@@ -58,7 +57,7 @@ def atomic_memory(builder: Builder, place: Value) -> tree.Memory | None:
     """The array, if the place is one scalar of one element."""
     if not isinstance(place, tree.Expression) or not isinstance(place.type, Scalar):
         return None
-    while isinstance(place, (*_PARTS, tree.Sequence)):
+    while isinstance(place, Part | tree.Sequence):
         if isinstance(place, tree.Component):
             if not all(map(builder.constants.possible, place.indices)):
                 return None

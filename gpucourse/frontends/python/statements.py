@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gpucourse.frontends.python import assignments, refusals, static_loops
-from gpucourse.frontends.python.branching import after
 from gpucourse.frontends.python.comments import comments_before
 from gpucourse.frontends.python.constants import TurnsDiffer
 from gpucourse.frontends.python.conversion import common_scalar, convert, typed
@@ -136,7 +135,7 @@ class StatementReader:
         body: list[tree.Statement] = []
         with self._branch(body), self.scope.loop(None):
             condition = self.expressions.condition(node.test)
-            condition = after(body[:], condition)
+            condition = tree.after(body[:], condition)
             body.clear()
             self.block(node.body)
         builder.emit(tree.While(builder.location, condition, tuple(body)))

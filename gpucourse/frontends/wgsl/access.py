@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gpucourse.frontends.wgsl import conversion, memory_calls, places, types
 from gpucourse.frontends.wgsl.builder import Builder
-from gpucourse.frontends.wgsl.conversion import after, computed, held, node_of
+from gpucourse.frontends.wgsl.conversion import computed, held, node_of
 from gpucourse.frontends.wgsl.types import Array, Structure, spelled
 from gpucourse.frontends.wgsl.values import (
     Address,
@@ -56,7 +56,7 @@ def element(builder: Builder, owner: Meaning, index: Operand, name: str) -> Mean
     place = places.extended(
         places.as_place(builder, owner, first, name), conversion.concrete(builder, index)
     )
-    return Computed(place.type, after(first, places.load(builder, place).node))
+    return Computed(place.type, tree.after(first, places.load(builder, place).node))
 
 
 def member(builder: Builder, owner: Meaning, name: str) -> Meaning:
@@ -102,7 +102,9 @@ def _from_table(builder: Builder, table: Constant, index: Operand, name: str) ->
     options = tuple(node_of(builder, part) for part in conversion.constant_parts(table))
     position = held(node_of(builder, index), first, "index")
     first.append(tree.CheckIndex(at, name, position, len(options)))
-    return after(first, tree.Choose(at, options[0].type, position, options, table.name or "TABLE"))
+    return tree.after(
+        first, tree.Choose(at, options[0].type, position, options, table.name or "TABLE")
+    )
 
 
 def _swizzle(builder: Builder, owner: Operand | Reference, kind: Vector, name: str) -> Meaning:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gpucourse.frontends.wgsl import conversion, types
 from gpucourse.frontends.wgsl.builder import Builder
-from gpucourse.frontends.wgsl.conversion import after, cast, computed, convert, held, node_of
+from gpucourse.frontends.wgsl.conversion import cast, computed, convert, held, node_of
 from gpucourse.frontends.wgsl.evaluation import converted, evaluated
 from gpucourse.frontends.wgsl.operators import library_call, operation
 from gpucourse.frontends.wgsl.types import (
@@ -120,7 +120,7 @@ def _from_columns(kind: Matrix, *parts: tree.Expression) -> tree.Expression:
         rows = range(kind.rows)
         entries = [tree.Swizzle(at, kind.element, x, (row,)) for x in entries for row in rows]
     by_rows = (entry for row in range(kind.rows) for entry in entries[row :: kind.rows])
-    return after(first, tree.Construct(at, kind, tuple(by_rows)))
+    return tree.after(first, tree.Construct(at, kind, tuple(by_rows)))
 
 
 def _conversion(builder: Builder, value: Operand, kind: Shaped) -> Operand:
@@ -187,4 +187,6 @@ def _reinterpreted(builder: Builder, kind: Shaped, node: tree.Expression) -> tre
         for word in [whole] if is_one else [tree.Swizzle(at, given, whole, (k,)) for k in (0, 1)]:
             halves = library_call(builder, "unpack_two_halves", F32, bits_as(word, U32))
             parts.append(cast(halves, F16))
-    return after(first, parts[0] if len(parts) == 1 else tree.Construct(at, kind, tuple(parts)))
+    return tree.after(
+        first, parts[0] if len(parts) == 1 else tree.Construct(at, kind, tuple(parts))
+    )

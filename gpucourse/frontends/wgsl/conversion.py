@@ -164,7 +164,3 @@ def held(
     variable = tree.Variable(name, node.type, tree.Role.SNAPSHOT)
     statements.append(tree.Let(node.location, (variable,), (node,)))
     return tree.Read(node.location, node.type, variable)
-
-
-def after(statements: Sequence[tree.Statement], node: tree.Expression) -> tree.Expression:
-    return tree.Sequence(node.location, node.type, tuple(statements), node) if statements else node

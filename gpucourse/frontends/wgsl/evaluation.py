@@ -13,7 +13,7 @@ import numpy as np
 
 from gpucourse.language import layout, tree
 from gpucourse.language.folding import Number, cast_number, fold, fold_typed
-from gpucourse.language.operators import COMPARISONS, Operator
+from gpucourse.language.operators import COMPARISONS, DIVISIONS, Operator
 from gpucourse.language.types import BOOL, Matrix, Scalar, Struct, Type, Vector, element_of
 
 Leaves = tuple[Number, ...]
@@ -152,6 +152,6 @@ def _applied(operator: Operator, numbers: Leaves, kind: Scalar, result: Scalar) 
         return converted(float(exact), result)
     if operator in _ON_BITS:
         return kind.wrap(_ON_BITS[operator](f"{int(numbers[0]) % 2**kind.bits:0{kind.bits}b}"))
-    if operator in (Operator.FLOOR_DIVIDE, Operator.MODULO) and numbers[1] == 0:
+    if operator in DIVISIONS and numbers[1] == 0:
         return 0
     return fold(symbol, numbers) if kind.is_abstract else fold_typed(symbol, numbers, kind) or 0

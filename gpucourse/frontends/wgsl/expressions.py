@@ -20,7 +20,7 @@ from gpucourse.frontends.wgsl import (
     types,
 )
 from gpucourse.frontends.wgsl.builder import Builder
-from gpucourse.frontends.wgsl.conversion import after, convert, node_of
+from gpucourse.frontends.wgsl.conversion import convert, node_of
 from gpucourse.frontends.wgsl.literals import literal
 from gpucourse.frontends.wgsl.places import Statements, pinned
 from gpucourse.frontends.wgsl.types import Plain, WgslType, spelled
@@ -145,7 +145,11 @@ class ExpressionReader:
             outcome = self._construct(callee, entry, [*map(self._plain, arguments)])
         if isinstance(outcome, list):
             return first + outcome
-        return Computed(outcome.type, after(first, node_of(builder, outcome))) if first else outcome
+        return (
+            Computed(outcome.type, tree.after(first, node_of(builder, outcome)))
+            if first
+            else outcome
+        )
 
     def _arguments(self, phrases: Sequence[syntax.Phrase], first: Statements) -> list[Argument]:
         """A pointer's indices are evaluated where it is used. So if that could be noticed, they
@@ -246,7 +250,9 @@ class ExpressionReader:
             if count % _LONGEST_CHAIN == 0 and isinstance(value, Computed):
                 value = Computed(value.type, conversion.held(value.node, first))
         return (
-            Computed(value.type, after(first, value.node)) if isinstance(value, Computed) else value
+            Computed(value.type, tree.after(first, value.node))
+            if isinstance(value, Computed)
+            else value
         )
 
     def _short_circuit(self, symbol: str, left: Operand, phrase: syntax.Phrase) -> Operand:

@@ -8,7 +8,7 @@ from functools import partial
 
 from gpucourse.frontends.wgsl import types
 from gpucourse.frontends.wgsl.builder import Builder
-from gpucourse.frontends.wgsl.conversion import after, cast, computed, held
+from gpucourse.frontends.wgsl.conversion import cast, computed, held
 from gpucourse.frontends.wgsl.operators import library_call, operation, widened
 from gpucourse.frontends.wgsl.signatures import Signature, resolve, signature
 from gpucourse.frontends.wgsl.types import Shaped, Structure
@@ -66,7 +66,7 @@ def _selected(kind: Shaped, *nodes: tree.Expression) -> tree.Expression:
     first: list[tree.Statement] = []
     operands = [held(node, first) for node in nodes] if traversal.has_effects(nodes) else nodes
     at = nodes[0].location
-    return after(first, tree.Operation(at, kind, Operator.SELECT, tuple(reversed(operands))))
+    return tree.after(first, tree.Operation(at, kind, Operator.SELECT, tuple(reversed(operands))))
 
 
 def _as_structure(
@@ -79,7 +79,7 @@ def _as_structure(
         cast(tree.Field(builder.at, given, pair, name), types.scalar_of(member.type))
         for (name, given), member in zip(pair.type.fields, kind.members, strict=True)
     )
-    return after(first, tree.Construct(builder.at, types.in_tree(kind), tuple(parts)))
+    return tree.after(first, tree.Construct(builder.at, types.in_tree(kind), tuple(parts)))
 
 
 def _check_constants(builder: Builder, name: str, given: list[Operand]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gpucourse.frontends.wgsl import conversion, places, support, types
 from gpucourse.frontends.wgsl.builder import Builder
 from gpucourse.frontends.wgsl.constructors import bits_as
-from gpucourse.frontends.wgsl.conversion import after, cast, convert, held, node_of
+from gpucourse.frontends.wgsl.conversion import cast, convert, held, node_of
 from gpucourse.frontends.wgsl.types import Array, Atomic, spelled
 from gpucourse.frontends.wgsl.values import Address, Argument, Computed, Reference
 from gpucourse.language import traversal, tree
@@ -71,7 +71,7 @@ def _uniform_load(builder: Builder, place: Reference) -> Computed:
     statements.append(tree.Barrier(at, BarrierScope.WORKGROUP))
     value = held(node, statements)
     statements.append(tree.Barrier(at, BarrierScope.WORKGROUP))
-    return Computed(kind, after(statements, value))
+    return Computed(kind, tree.after(statements, value))
 
 
 def _atomic(
@@ -101,7 +101,7 @@ def _atomic(
         is_max = tree.Literal(at, BOOL, operator is AtomicOperator.MAX)
         given = (target.memory, target.indices[0], values[0], is_max)
         retried = builder.library_call(support.atomic_signed_extreme, given)
-        return Computed(scalar, after(first, retried))
+        return Computed(scalar, tree.after(first, retried))
     if word != scalar and scalar.is_float:
         raise builder.left_out("an atomic<f32> beside integers, in a struct that holds an array")
     if compares:
@@ -114,8 +114,8 @@ def _atomic(
         ]
     old = cast(tree.Atomic(at, word, operator, target, operands), scalar)
     if not compares:
-        return Computed(scalar, after(first, old))
+        return Computed(scalar, tree.after(first, old))
     old, fields = held(old, first, "old"), (("old_value", scalar), ("exchanged", BOOL))
     kind = types.result_structure("atomic_compare_exchange", *fields)
     parts = old, tree.Operation(at, BOOL, Operator.EQUAL, (old, values[0]))
-    return Computed(kind, after(first, tree.Construct(at, types.in_tree(kind), parts)))
+    return Computed(kind, tree.after(first, tree.Construct(at, types.in_tree(kind), parts)))

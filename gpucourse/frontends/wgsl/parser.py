@@ -11,8 +11,9 @@ import lark
 
 from gpucourse.frontends.wgsl import syntax
 from gpucourse.frontends.wgsl.syntax import Attributes, Braces, Phrase
-from gpucourse.frontends.wgsl.tokens import KEYWORDS, Token, tokens_of
+from gpucourse.frontends.wgsl.tokens import Token, tokens_of
 from gpucourse.language import KernelError, Source
+from gpucourse.language.wgsl_words import KEYWORDS
 
 # From the loosest to the tightest, as in C. WGSL itself lets few of them meet without brackets.
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")

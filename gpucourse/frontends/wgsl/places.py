@@ -8,12 +8,13 @@ from functools import reduce
 from gpucourse.frontends.wgsl import conversion, types, variables
 from gpucourse.frontends.wgsl.builder import Builder
 from gpucourse.frontends.wgsl.constructors import bits_as
-from gpucourse.frontends.wgsl.conversion import after, cast, held, node_of
+from gpucourse.frontends.wgsl.conversion import cast, held, node_of
 from gpucourse.frontends.wgsl.operators import library_call
 from gpucourse.frontends.wgsl.types import Array, Plain, Shaped, Structure
 from gpucourse.frontends.wgsl.values import Computed, Constant, Operand, Reference, Root, Step
 from gpucourse.language import layout, tree
 from gpucourse.language.operators import Operator
+from gpucourse.language.parts import parts_of
 from gpucourse.language.types import BOOL, F16, F32, I32, U32, Matrix, Scalar, Vector
 
 Statements = list[tree.Statement]
@@ -77,7 +78,7 @@ def load(builder: Builder, place: Reference) -> Computed:
     if node := direct(builder, place):
         return Computed(place.type, node)
     first: Statements = []
-    return Computed(place.type, after(first, loaded(builder, checked(builder, place, first))))
+    return Computed(place.type, tree.after(first, loaded(builder, checked(builder, place, first))))
 
 
 def store(builder: Builder, place: Reference, value: Operand) -> Statements:
@@ -171,17 +172,9 @@ def _taken_apart(node: tree.Expression, first: Statements) -> tree.Expression:
 
 
 def _pieces(node: tree.Expression) -> list[tree.Expression]:
-    at, kind = node.location, node.type
-    if isinstance(kind, Vector):
-        return [tree.Swizzle(at, kind.element, node, (k,)) for k in range(kind.length)]
-    if isinstance(kind, Matrix):
-        pairs = ((row, column) for row in range(kind.rows) for column in range(kind.columns))
-        indices = (tuple(tree.Literal(at, I32, k) for k in pair) for pair in pairs)
-        return [tree.Component(at, kind.element, node, each, "") for each in indices]
-    if isinstance(node, tree.Construct):
+    if isinstance(node, tree.Construct) and not isinstance(node.type, Shaped):
         return list(node.parts)
-    assert not isinstance(kind, Scalar)
-    return [tree.Field(at, member, node, name) for name, member in kind.fields]
+    return parts_of(node)
 
 
 class _Walk:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gpucourse.frontends.wgsl import conversion, support, types
 from gpucourse.frontends.wgsl.builder import Builder
-from gpucourse.frontends.wgsl.conversion import after, cast, held, node_of
+from gpucourse.frontends.wgsl.conversion import cast, held, node_of
 from gpucourse.frontends.wgsl.formats import FORMATS
 from gpucourse.frontends.wgsl.operators import library_call
 from gpucourse.frontends.wgsl.types import Sampler, Shaped, Texture, spelled
@@ -81,7 +81,7 @@ def call(
             result = _sampled(builder, name, kind, memory, given)
     assert isinstance(result.type, Shaped)
     builder.count(4)
-    return Computed(result.type, after(first, result))
+    return Computed(result.type, tree.after(first, result))
 
 
 def _has_levels(kind: Texture) -> bool:

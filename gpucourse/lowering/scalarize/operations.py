@@ -7,7 +7,7 @@ from functools import reduce
 
 from gpucourse.language import tree
 from gpucourse.language.folding import Number, cast_number, fold, fold_typed
-from gpucourse.language.operators import COMPARISONS, LONGEST_POWER, Operator
+from gpucourse.language.operators import COMPARISONS, LONGEST_POWER, SHIFTS, Operator
 from gpucourse.language.types import BOOL, Matrix, Scalar, Vector, element_of
 from gpucourse.lowering import scalar_tree
 from gpucourse.lowering.scalarize.emitter import Emitter, Leaves
@@ -41,7 +41,7 @@ def apply(operator: Operator, *operands: Leaf) -> Leaf:
     if len(numbers) == len(operands):
         if (number := fold_typed(operator.value, numbers, kind)) is not None:
             return scalar_tree.Constant(number, result)
-    if operator in (Operator.SHIFT_LEFT, Operator.SHIFT_RIGHT):
+    if operator in SHIFTS:
         if isinstance(count := known(operands[1]), int):
             operands = operands[0], constant(count & kind.bits - 1, kind)
     return scalar_tree.Operation(operator.value, operands, result)

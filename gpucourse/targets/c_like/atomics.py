@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from gpucourse.language import traversal, tree
 from gpucourse.language.operators import AtomicOperator, Operator
+from gpucourse.language.parts import root
 from gpucourse.language.types import F32, I32
 from gpucourse.targets.c_like import types
-from gpucourse.targets.c_like.memory import array_name, atomic_word, pinning, root, word_of
+from gpucourse.targets.c_like.memory import array_name, atomic_word, pinning, word_of
 from gpucourse.targets.c_like.module import Line, Module
 from gpucourse.targets.c_like.nodes import (
     Native,

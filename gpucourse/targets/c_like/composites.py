@@ -8,6 +8,7 @@ from functools import partial
 
 from gpucourse.language import layout, tree
 from gpucourse.language.operators import Operator
+from gpucourse.language.parts import parts_of
 from gpucourse.language.types import BOOL, I32, FixedArray, Matrix, Scalar, Struct, Type, Vector
 from gpucourse.targets.c_like import types
 from gpucourse.targets.c_like.module import Line, Module
@@ -17,18 +18,9 @@ from gpucourse.targets.c_like.wrapping import WIDTH
 
 def leaves(value: tree.Expression) -> list[tree.Expression]:
     """Each scalar of a value that is cheap to repeat, in the order of `layout.leaves`."""
-    at, kind = value.location, value.type
-    match kind:
-        case Vector():
-            return [tree.Swizzle(at, kind.element, value, (k,)) for k in range(kind.length)]
-        case Matrix():
-            positions = (divmod(k, kind.columns) for k in range(kind.rows * kind.columns))
-            entries = (tuple(literal(at, n, I32) for n in position) for position in positions)
-            return [tree.Component(at, kind.element, value, entry, "") for entry in entries]
-        case Struct():
-            fields = (tree.Field(at, member, value, name) for name, member in kind.fields)
-            return [leaf for field in fields for leaf in leaves(field)]
-    return [value]
+    if isinstance(value.type, Scalar):
+        return [value]
+    return [leaf for part in parts_of(value) for leaf in leaves(part)]
 
 
 def assembled(kind: Type, scalars: Sequence[tree.Expression]) -> tree.Expression:

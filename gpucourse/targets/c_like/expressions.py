@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from gpucourse.analyses.ranges import references
 from gpucourse.language import traversal, tree
 from gpucourse.language.operators import Operator
+from gpucourse.language.parts import root
 from gpucourse.language.types import (
     BOOL,
     I32,
@@ -17,7 +18,7 @@ from gpucourse.language.types import (
     Vector,
     element_of,
 )
-from gpucourse.targets.c_like import atomics, composites, constants, ids, memory, types
+from gpucourse.targets.c_like import atomics, composites, constants, ids, types
 from gpucourse.targets.c_like.built_ins import own_built_in
 from gpucourse.targets.c_like.module import Line, Module
 from gpucourse.targets.c_like.nodes import (
@@ -294,7 +295,7 @@ class ExpressionWriter(Output):
         if native := own_built_in(module, node):
             return self.code(native)
         if places := references(node):
-            if all(isinstance(memory.root(place), tree.Read) for place in places):
+            if all(isinstance(root(place), tree.Read) for place in places):
                 return self._call_by_reference(node)
             return self._call(on_elements(node))
         typed = [

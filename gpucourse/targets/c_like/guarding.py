@@ -62,9 +62,7 @@ class Guarded:
         self.grid = tree.Variable("grid", Vector(I32, 3))
         self.can_fault = False
 
-        nodes = list(
-            traversal.nodes(kernel.body, *(x.body for x in traversal.functions(kernel.body)))
-        )
+        nodes = list(traversal.nodes(*traversal.bodies(kernel.body)))
         body = traversal.transformed(kernel.body, self._guarded)
         first: list[tree.Statement] = [
             tree.Declare(at, self._turns),
@@ -206,7 +204,7 @@ class Guarded:
         turn = loop.body
         if isinstance(loop, tree.While):
             turn = (tree.Evaluate(at, loop.condition), *turn, *loop.continuing)
-        nodes = list(traversal.nodes(turn, *(x.body for x in traversal.functions(turn))))
+        nodes = list(traversal.nodes(*traversal.bodies(turn)))
         trips = self._trips(loop) * math.prod(
             self._trips(x) for x in nodes if isinstance(x, tree.For | tree.While)
         )

@@ -8,6 +8,7 @@ from functools import reduce
 
 from gpucourse.language import layout, tree
 from gpucourse.language.operators import Operator
+from gpucourse.language.parts import Part, root, unnested
 from gpucourse.language.source import Location
 from gpucourse.language.types import F32, I32, U32, FixedArray, Matrix, Scalar, Struct, Vector
 from gpucourse.targets.c_like import composites, constants, ids, types
@@ -24,11 +25,6 @@ from gpucourse.targets.c_like.nodes import (
 )
 
 _AXES = {1: ["length"], 2: ["rows", "columns"], 3: ["layers", "rows", "columns"]}
-_PARTS = (tree.Field, tree.Swizzle, tree.Component)
-
-
-def root(place: tree.Expression) -> tree.Expression:
-    return root(place.owner) if isinstance(place, _PARTS) else place
 
 
 def array_name(module: Module, memory: tree.Memory) -> str:
@@ -236,7 +232,7 @@ def _bare(place: tree.Expression) -> tree.Expression:
     """Without the statements that it may carry."""
     if isinstance(place, tree.Sequence):
         return _bare(place.value)
-    return replace(place, owner=_bare(place.owner)) if isinstance(place, _PARTS) else place
+    return replace(place, owner=_bare(place.owner)) if isinstance(place, Part) else place
 
 
 def _array(module: Module, memory: tree.Memory, at: Location) -> tree.Expression:
@@ -296,14 +292,13 @@ def word_of(module: Module, place: tree.Expression) -> tree.Expression:
     """The word that holds one scalar."""
     at, fixed = place.location, 0
     moving: list[tree.Expression] = []
-    while isinstance(place, _PARTS):
+    while isinstance(place, Part):
         owner = place.owner.type
         if isinstance(place, tree.Field):
             assert isinstance(owner, Struct)
             fixed += layout.leaves(owner)[layout.field_leaves(owner, place.name).start].offset // 4
         elif isinstance(place, tree.Swizzle) and isinstance(place.owner, tree.Swizzle):
-            positions = tuple(place.owner.positions[k] for k in place.positions)
-            place = replace(place, owner=place.owner.owner, positions=positions)
+            place = unnested(place)
             continue
         elif isinstance(place, tree.Swizzle):
             fixed += place.positions[0]

@@ -61,7 +61,7 @@ class Choices:
 def lent_arrays(kernel: tree.Kernel) -> set[tree.Memory]:
     """The local arrays that are not one function's own: several use them, or they are private."""
     users: Counter[tree.Memory] = Counter()
-    for body in (kernel.body, *(function.body for function in traversal.functions(kernel.body))):
+    for body in traversal.bodies(kernel.body):
         nodes = traversal.nodes(body)
         users.update({x.memory for x in nodes if isinstance(x, tree.Element | tree.Declare)})
     declared = (x.memory for x in kernel.body if isinstance(x, tree.Declare))
@@ -93,8 +93,8 @@ class Module:
         self._made: dict[Hashable, tree.Function] = {}
         self._effects: dict[tree.Function, bool] = {}
 
-        self.bodies = [kernel.body, *(each.body for each in traversal.functions(kernel.body))]
-        self.nodes = list(traversal.nodes(*self.bodies))
+        bodies = traversal.bodies(kernel.body)
+        self.nodes = list(traversal.nodes(*bodies))
         variables = [x.variable for x in self.nodes if isinstance(x, tree.Read | tree.For)]
         variables += [x for x in kernel.parameters if isinstance(x, tree.Variable)]
         self._local_names = frozenset(in_ascii(variable.name) for variable in variables)
@@ -105,7 +105,7 @@ class Module:
             if isinstance(parameter, tree.BufferParameter):
                 self.names.of(parameter.memory, parameter.name)
         # The uniforms that helpers read without being given them, as WGSL's may.
-        seen = {getattr(x, "variable", None) for x in traversal.nodes(*self.bodies[1:])}
+        seen = {getattr(x, "variable", None) for x in traversal.nodes(*bodies[1:])}
         uniforms = (x for x in kernel.parameters if isinstance(x, tree.Variable))
         self.global_uniforms = {x: self.names.of(x, x.name) for x in uniforms if x in seen}
 

@@ -6,7 +6,14 @@ import functools
 from dataclasses import replace
 
 from gpucourse.language import traversal, tree
-from gpucourse.language.operators import BIT_FUNCTIONS, COMPARISONS, LONGEST_POWER, Operator
+from gpucourse.language.operators import (
+    BIT_FUNCTIONS,
+    COMPARISONS,
+    DIVISIONS,
+    LONGEST_POWER,
+    SHIFTS,
+    Operator,
+)
 from gpucourse.language.types import (
     BOOL,
     F16,
@@ -35,8 +42,6 @@ from gpucourse.targets.c_like.module import Module
 from gpucourse.targets.c_like.nodes import Infix, Rough, apply, cast, literal, sharing
 
 _RING = (Operator.ADD, Operator.SUBTRACT, Operator.MULTIPLY, Operator.NEGATE)
-_SHIFTS = (Operator.SHIFT_LEFT, Operator.SHIFT_RIGHT)
-_DIVISIONS = (Operator.FLOOR_DIVIDE, Operator.MODULO)
 _BITWISE = (Operator.BIT_AND, Operator.BIT_OR, Operator.BIT_XOR)
 _ARITHMETIC = (*_RING[:3], Operator.DIVIDE)
 _ONLY_F32 = frozenset(map(Operator, "exp exp2 log log2 sin cos tan asin acos atan2 tanh".split()))
@@ -130,7 +135,7 @@ def _works_on_whole(module: Module, node: tree.Operation) -> bool:
         Operator.OR,
     ):  # HLSL 2021 has them on scalars only.
         return dialect.is_wgsl
-    if operator in _DIVISIONS:
+    if operator in DIVISIONS:
         return _division_is_plain(module, node)
     if element.is_float and _needs_exact(module, operator):
         return False
@@ -149,7 +154,7 @@ def _with_splats(module: Module, node: tree.Operation) -> tree.Operation:
     operands = list(node.operands)
     for number, operand in enumerate(operands):
         is_condition = node.operator is Operator.SELECT and number == 0
-        is_count = node.operator in (*_SHIFTS, *_DIVISIONS) and number == 1
+        is_count = node.operator in (*SHIFTS, *DIVISIONS) and number == 1
         if isinstance(operand.type, Scalar) and not is_condition and not is_count:
             operands[number] = _splat(operand, node)
     return replace(node, operands=tuple(operands))
@@ -182,18 +187,18 @@ def _elementwise(module: Module, node: tree.Operation) -> tree.Expression:
         return word_pairs.operation(module, node)
     is_exact = element.is_float and _needs_exact(module, operator)
     is_exact &= not isinstance(node, Rough) and element.bits < 64
-    if element == F16 and (is_exact or not dialect.has_vector_operators or operator in _DIVISIONS):
+    if element == F16 and (is_exact or not dialect.has_vector_operators or operator in DIVISIONS):
         widened = tuple(cast(operand, F32) for operand in operands)
         return cast(replace(node, type=BOOL if result == BOOL else F32, operands=widened), result)
     if operator is Operator.POWER:
         return _power(module, node)
     if is_exact:
         return module.helper(exact.FUNCTIONS[operator], *operands, rough=operator)
-    if operator in _DIVISIONS:
+    if operator in DIVISIONS:
         return _division(module, node)
     if element.is_float and element.bits == 64 and dialect.is_wgsl and operator in _ONLY_F32:
         module.note("blocks", at, f"WGSL has no {operator.value} of an f64. Use f32.")
-    if operator in _SHIFTS:
+    if operator in SHIFTS:
         return _shift(module, node)
     if operator in _RING and _must_be_unsigned(module, node):
         module.features.add("wrapping")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gpucourse.language import tree
+from gpucourse.language.parts import root
 from gpucourse.lowering.inline import pinned
 from gpucourse.targets.c_like import atomics, composites, constants, ids, memory, operations
 from gpucourse.targets.c_like.module import Module
@@ -56,7 +57,7 @@ def on_elements(node: tree.Call) -> tree.Call:
     places: dict[tree.Variable, tree.Expression] = {}
     for parameter, argument in zip(node.function.parameters, node.arguments, strict=True):
         is_reference = parameter.role is tree.Role.REFERENCE
-        if is_reference and not isinstance(memory.root(argument), tree.Read):
+        if is_reference and not isinstance(root(argument), tree.Read):
             places[parameter] = pinned(argument, given)
         else:
             given[parameter] = argument

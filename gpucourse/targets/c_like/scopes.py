@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
-from gpucourse.analyses.ranges import references, root_variable
+from gpucourse.analyses.ranges import references
 from gpucourse.language import traversal, tree
+from gpucourse.language.parts import Part, root_variable
 
 
 class Scopes:
@@ -103,7 +104,7 @@ def assignments(body: tree.Body) -> Counter[tree.Variable | None]:
 
 
 def _is_variable(target: tree.Expression) -> bool:
-    while isinstance(target, tree.Field | tree.Swizzle | tree.Component | tree.Sequence):
+    while isinstance(target, Part | tree.Sequence):
         target = target.value if isinstance(target, tree.Sequence) else target.owner
     return not isinstance(target, tree.Element)
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from gpucourse.language import traversal, tree
 from gpucourse.language.operators import Operator
+from gpucourse.language.parts import root, unnested
 from gpucourse.language.types import Scalar, Type
 from gpucourse.targets.c_like import composites, memory
 from gpucourse.targets.c_like.expressions import ExpressionWriter
@@ -27,7 +26,7 @@ def assign(out: ExpressionWriter, place: Code, value: Code, kind: Type) -> None:
 
 def store(out: ExpressionWriter, target: tree.Expression, value: tree.Expression) -> None:
     module, at = out.module, target.location
-    found = memory.root(target)
+    found = root(target)
     is_word = isinstance(found, tree.Element) and memory.atomic_word(module, found.memory)
     is_in_pieces = not isinstance(target.type, Scalar) and (
         isinstance(target, tree.Swizzle) or is_word
@@ -51,17 +50,17 @@ def store(out: ExpressionWriter, target: tree.Expression, value: tree.Expression
         for piece, part in zip(
             composites.leaves(pinned(out, target)), composites.leaves(value), strict=True
         ):
-            store(out, _unnested(piece), part)
-    elif statement := memory.store(module, _unnested(target), value):
+            store(out, unnested(piece), part)
+    elif statement := memory.store(module, unnested(target), value):
         out.block((statement,))
     else:
         code = out.code(value)
-        assign(out, place_of(out, _unnested(target)), code, target.type)
+        assign(out, place_of(out, unnested(target)), code, target.type)
 
 
 def place_of(out: ExpressionWriter, target: tree.Expression) -> Code:
     """Not by way of `memory.load`, which may read an element in another form."""
-    found = memory.root(target)
+    found = root(target)
     if isinstance(found, tree.Element):
         plain = memory.element(out.module, found)
         target = substituted(target, lambda node: plain if node is found else None)
@@ -85,14 +84,6 @@ def _indices(place: tree.Expression) -> list[tree.Expression]:
 def _calls(place: tree.Expression) -> tuple[tree.Expression, ...]:
     """What in it could change a variable."""
     return tuple(x for x in traversal.nodes(place) if isinstance(x, tree.Call | tree.Sequence))
-
-
-def _unnested(place: tree.Expression) -> tree.Expression:
-    """`v.zyx.x` as `v.z`: only the second can be assigned to."""
-    if isinstance(place, tree.Swizzle) and isinstance(place.owner, tree.Swizzle):
-        positions = tuple(place.owner.positions[k] for k in place.positions)
-        return _unnested(replace(place, owner=place.owner.owner, positions=positions))
-    return place
 
 
 def _store_in_choice(

@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gpucourse.analyses.ranges import root_variable
 from gpucourse.language import traversal, tree
+from gpucourse.language.parts import root, root_variable
 from gpucourse.language.types import BOOL, Scalar
 from gpucourse.targets.c_like import scopes
 from gpucourse.targets.c_like.constants import is_constant
@@ -165,14 +165,11 @@ def _name_of(target: tree.Expression) -> str:
 def _is_changed_by(value: tree.Expression, assignments: Sequence[tree.Assign]) -> bool:
     if not assignments:
         return False
-    bodies = [each.body for each in traversal.functions((tree.Evaluate(value.location, value),))]
-    nodes = list(traversal.nodes(value, *bodies))
+    nodes = list(traversal.nodes(*traversal.bodies((tree.Evaluate(value.location, value),))))
     sources: set[object] = {x.variable for x in nodes if isinstance(x, tree.Read)}
     sources |= {x.memory for x in nodes if isinstance(x, tree.Element)}
     for assignment in assignments:
-        place = assignment.target
-        while isinstance(place, tree.Field | tree.Swizzle | tree.Component):
-            place = place.owner
+        place = root(assignment.target)
         changed = place.memory if isinstance(place, tree.Element) else root_variable(place)
         if changed is None or changed in sources:
             return True
