@@ -35,6 +35,11 @@ class Location:
         return f"{self.source.name}, line {self.line}"
 
     @property
+    def whole_line(self) -> Location:
+        """Without the column, and without the statements around it."""
+        return Location(self.source, self.line)
+
+    @property
     def code(self) -> str:
         """The text of the line, without its indentation."""
         lines = self.source.lines

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from gpucourse.language import tree
@@ -90,6 +91,7 @@ DIALECT = Dialect(
     reserved_outside_functions=frozenset(
         [*(_DECLARED + _MATHS).split(), *(f"{name}f" for name in _MATHS.split())]
     ),
+    type_names=re.compile(r"(make_)?(u?(char|short|int|long|longlong)|float|double|half)[1-4]"),
     scalars={
         BOOL: "bool", I32: "int", U32: "unsigned", F32: "float", F64: "double", F16: "__half",
         I64: "long long", U64: "unsigned long long",
@@ -174,6 +176,8 @@ DIALECT = Dialect(
         BarrierScope.SUBGROUP: "__syncwarp()",
     },
     fence="__threadfence()",
+    widest_subgroup=32,
+    subgroups_need="",
     ids={
         Id.LOCAL_INVOCATION_ID: "threadIdx",
         Id.WORKGROUP_ID: "blockIdx",
@@ -190,6 +194,8 @@ DIALECT = Dialect(
     # Static, so that two exports with the same helper can be linked into one program.
     function=lambda name, given, result: f"static __device__ {result or 'void'} {name}({given})",
     forever="while (true) {",
+    unroll="#pragma unroll",
+    local_array="{declarator} = {};",
     library={
         "atomic_load": """
 template <typename T> __device__ T atomic_load(T* word) { return *(volatile T*)word; }""",

@@ -45,7 +45,7 @@ def of(kernel: scalar_tree.Kernel, language: str) -> tuple[list[Objection], Choi
     objections = [*_limits(kernel, language), *_waiting(kernel, language)]
     # The widest subgroup is the hardest to keep together in a branch on the local index.
     divergent = {
-        _plain(meeting.location): uniformity.who_meets(meeting)
+        meeting.location.whole_line: uniformity.who_meets(meeting)
         for meeting in uniformity.divergent(kernel, body, 32 if language == "CUDA" else 128)
     }
     choices, refused = Choices(), dict[Location, str]()
@@ -105,10 +105,6 @@ def _remedies(
     return set().union(*(doubts[x] for x in barriers if doubts[x] <= possible))
 
 
-def _plain(location: Location) -> Location:
-    return Location(location.source, location.line)
-
-
 def _limits(kernel: scalar_tree.Kernel, language: str) -> Iterator[Objection]:
     touched = accesses.read(kernel) | accesses.written(kernel)  # No other takes any room.
     shared = [array for array in kernel.arrays if array.space == "shared" and array in touched]
@@ -165,7 +161,7 @@ def _waiting(kernel: scalar_tree.Kernel, language: str) -> Iterator[Objection]:
         if isinstance(loop, scalar_tree.While) and _may_wait(loop):
             yield Objection(
                 "cautions",
-                _plain(loop.location),
+                loop.location.whole_line,
                 f"If this loop waits for another workgroup, it may never end: {language} does not "
                 "promise that the other one runs meanwhile. Give up after some turns and compute "
                 "the value yourself, or use a second dispatch.",

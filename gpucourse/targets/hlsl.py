@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -65,6 +66,16 @@ exp exp2 floor fma fmod frac frexp isfinite isinf isnan ldexp length lerp lit lo
 min modf mul noise normalize pow radians rcp reflect refract round rsqrt saturate select sign sin
 sincos sinh smoothstep sqrt step tan tanh transpose trunc and or
 """
+_FLOAT_ADD = """float {name}({indices}float value) {{
+    {T} expected = {place};
+    while (true) {{
+        {T} old;
+        InterlockedCompareExchange({place}, expected, as{T}(asfloat(expected) + value), old);
+        if (old == expected) break;
+        expected = old;
+    }}
+    return asfloat(expected);
+}}"""
 
 
 def _vector(kind: Vector) -> str | None:
@@ -84,6 +95,10 @@ _WITH_64_BITS = Dialect(
     name="HLSL",
     reserved=frozenset(_RESERVED.split()),
     reserved_outside_functions=frozenset(_FUNCTIONS.split()),
+    type_names=re.compile(
+        r"(min1[026])?(u?int|float|double|half|bool|dword)(\d\d_t)?([1-4](x[1-4])?)?"
+        r"|(RW|RasterizerOrdered)?Texture([123]D|Cube|Buffer)(MS)?(Array)?|ConstantBuffer"
+    ),
     scalars=_SCALARS,
     suffixes={I32: "", U32: "u", F32: "", F64: "L", I64: "l", U64: "ul"},
     vector=_vector,
@@ -159,6 +174,8 @@ _WITH_64_BITS = Dialect(
         BarrierScope.SUBGROUP: "GroupMemoryBarrier()",  # A wave's lanes run in step.
     },
     fence="AllMemoryBarrier()",
+    widest_subgroup=128,
+    subgroups_need="shader model 6.0, and so DXC",
     ids={
         Id.LOCAL_INVOCATION_ID: _system_value("SV_GroupThreadID", "local_id", "uint3"),
         Id.WORKGROUP_ID: _system_value("SV_GroupID", "workgroup_id", "uint3"),
@@ -177,6 +194,9 @@ _WITH_64_BITS = Dialect(
     reference="inout {T} {name}",
     function=lambda name, given, result: f"{result or 'void'} {name}({given})",
     forever="while (true) {",
+    unroll="[unroll]",
+    local_array="{declarator};",
+    retries={AtomicOperator.ADD: _FLOAT_ADD},
     library={
         "wave_ballot": """
 uint64_t wave_ballot(bool vote) {
@@ -214,7 +234,7 @@ def write_interface(
         value = _from_members(module, variable.type, uniform.name, uniform.offset, members)
         if isinstance(value, Native) and not value.operands and not writer.assignments[variable]:
             out.names.of(variable, uniform.name)
-            module.facts[variable] = Code(uniform.name)
+            module.uniforms[variable] = Code(uniform.name)
             continue
         if variable in module.global_uniforms:
             statics.append(Line(out.declaration("static {T} {name};", variable.type, uniform.name)))

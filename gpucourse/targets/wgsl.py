@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from gpucourse.language import layout, tree
@@ -30,6 +31,23 @@ array atomic binding_array bool f16 f32 i32 u32 ptr function private workgroup s
 read_write
 """
 _SAME_NAMES = "abs floor ceil sqrt exp exp2 log log2 sin cos tan asin acos tanh transpose".split()
+_FLOAT_ADD = """fn {name}({indices}value: f32) -> f32 {{
+    var old = atomicLoad(&{place});
+    loop {{
+        let sum = bitcast<{T}>(bitcast<f32>(old) + value);
+        let attempt = atomicCompareExchangeWeak(&{place}, old, sum);
+        if attempt.exchanged {{ break; }}
+        old = attempt.old_value;
+    }}
+    return bitcast<f32>(old);
+}}"""
+_COMPARE_EXCHANGE = """fn {name}({indices}expected: {T}, value: {T}) -> {T} {{
+    var attempt = atomicCompareExchangeWeak(&{place}, expected, value);
+    while !attempt.exchanged && attempt.old_value == expected {{  // It may fail for no reason.
+        attempt = atomicCompareExchangeWeak(&{place}, expected, value);
+    }}
+    return attempt.old_value;
+}}"""
 
 
 def _vector(kind: Vector) -> str | None:
@@ -51,6 +69,7 @@ DIALECT = Dialect(
     name="WGSL",
     reserved=KEYWORDS | RESERVED | frozenset(_PREDECLARED.split()),
     reserved_outside_functions=frozenset(),
+    type_names=re.compile(r"(vec|mat)[1-4](x[1-4])?[fhiu]?"),
     scalars={BOOL: "bool", I32: "i32", U32: "u32", F32: "f32", F16: "f16", U64: "vec2u"},
     suffixes={I32: "", U32: "u", F32: "", F16: "h"},
     vector=_vector,
@@ -122,6 +141,8 @@ DIALECT = Dialect(
         BarrierScope.SUBGROUP: "workgroupBarrier()",  # WGSL has none, and this one does as much.
     },
     fence="",
+    widest_subgroup=128,
+    subgroups_need='the feature "subgroups"',
     ids={
         Id.LOCAL_INVOCATION_ID: _built_in("local_invocation_id", "local_id", "vec3u"),
         Id.WORKGROUP_ID: _built_in("workgroup_id", "workgroup_id", "vec3u"),
@@ -140,6 +161,9 @@ DIALECT = Dialect(
     reference="{name}: ptr<function, {T}>",
     function=lambda name, given, result: f"fn {name}({given})" + f" -> {result}" * bool(result),
     forever="loop {",
+    unroll="",
+    local_array="var {declarator};",
+    retries={AtomicOperator.ADD: _FLOAT_ADD, AtomicOperator.COMPARE_EXCHANGE: _COMPARE_EXCHANGE},
 )
 
 DIALECTS = (DIALECT,)
@@ -150,7 +174,7 @@ def write_interface(
 ) -> Interface:
     kernel, out = module.kernel, writer.out
     buffers = [x.memory for x in kernel.parameters if isinstance(x, tree.BufferParameter)]
-    extents = [x for x in buffers if x.rank > 1 or module.choices.passes_lengths]
+    extents = [x for x in buffers if x.rank > 1 or module.choices.is_for_wgpu]
     uniforms, size = uniform_block(module, extents)
     block = module.name("uniforms", "uniforms") if uniforms else ""
     members = []
@@ -160,9 +184,9 @@ def write_interface(
         if isinstance(variable, tree.Variable):
             kind = variable.type
             _require_plain_uniform(module, variable)
-            module.facts[variable] = Code(f"{block}.{uniform.name}")
-            if module.choices.passes_lengths and isinstance(kind, Struct) and _has_two_rows(kind):
-                module.facts[variable] = _read_whole(module, variable, f"{block}.{uniform.name}")
+            module.uniforms[variable] = Code(f"{block}.{uniform.name}")
+            if module.choices.is_for_wgpu and isinstance(kind, Struct) and _has_two_rows(kind):
+                module.uniforms[variable] = _read_whole(module, variable, f"{block}.{uniform.name}")
             if writer.assignments[variable]:
                 out.write(f"var {out.variable(variable)} = {block}.{uniform.name};")
                 out.stands_for[variable] = Code(out.variable(variable))

@@ -75,7 +75,7 @@ def write_shader(
     guarded = Guarded(kernel, register, is_folded, proves_barriers=is_like_a_browser)
     choices = Choices(
         uniform_loads=_uniform_loads(lowered) if is_like_a_browser else frozenset(),
-        passes_lengths=True,
+        is_for_wgpu=True,
         grid=guarded.grid if is_folded else None,
         subgroup_size=backend.subgroup_size,
         exact_maths=True,

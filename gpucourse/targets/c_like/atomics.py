@@ -69,37 +69,6 @@ def atomic(module: Module, node: tree.Atomic, is_discarded: bool = False) -> tre
     return tree.Sequence(at, kind, (tree.Evaluate(at, call),), bit_cast(read(at, old), kind))
 
 
-_RETRIES = {
-    ("WGSL", "add"): """fn {name}({indices}value: f32) -> f32 {{
-    var old = atomicLoad(&{place});
-    loop {{
-        let sum = bitcast<{T}>(bitcast<f32>(old) + value);
-        let attempt = atomicCompareExchangeWeak(&{place}, old, sum);
-        if attempt.exchanged {{ break; }}
-        old = attempt.old_value;
-    }}
-    return bitcast<f32>(old);
-}}""",
-    ("WGSL", "compare_exchange"): """fn {name}({indices}expected: {T}, value: {T}) -> {T} {{
-    var attempt = atomicCompareExchangeWeak(&{place}, expected, value);
-    while !attempt.exchanged && attempt.old_value == expected {{  // It may fail for no reason.
-        attempt = atomicCompareExchangeWeak(&{place}, expected, value);
-    }}
-    return attempt.old_value;
-}}""",
-    ("HLSL", "add"): """float {name}({indices}float value) {{
-    {T} expected = {place};
-    while (true) {{
-        {T} old;
-        InterlockedCompareExchange({place}, expected, as{T}(asfloat(expected) + value), old);
-        if (old == expected) break;
-        expected = old;
-    }}
-    return asfloat(expected);
-}}""",
-}
-
-
 def _retried(
     module: Module,
     node: tree.Atomic,
@@ -116,7 +85,7 @@ def _retried(
     indices = [cast(index, I32) for index in word.operands[1:]]
     letters = [module.name(("index", k), "at") for k in range(len(indices))]
     name = module.name((memory, operator), f"atomic_{operator}_{memory.name}")
-    source = _RETRIES[dialect.name, operator].format(
+    source = dialect.retries[node.operator].format(
         name=name,
         indices="".join(
             dialect.parameter.format(T=dialect.scalars[I32], name=x) + ", " for x in letters

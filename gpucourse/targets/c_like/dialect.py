@@ -5,6 +5,7 @@ A template has `{0}`, `{1}` … for operands, and `{T}` for the name of the resu
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -23,6 +24,7 @@ class Dialect:
     name: str
     reserved: frozenset[str]
     reserved_outside_functions: frozenset[str]
+    type_names: re.Pattern[str]  # Those that come in families, such as `float3`.
 
     # Types. One that is missing here is refused; a vector or matrix without a name is emulated.
     scalars: Mapping[Scalar, str]
@@ -45,6 +47,8 @@ class Dialect:
     subgroups: Mapping[SubgroupOperator, str]
     barriers: Mapping[BarrierScope, str]
     fence: str
+    widest_subgroup: int
+    subgroups_need: str  # What they ask of the device or compiler, if anything.
     # Those that it has, and for a parameter of the entry point its name, declaration and meaning.
     ids: Mapping[Id, str | tuple[str, str, str]]
 
@@ -58,10 +62,14 @@ class Dialect:
     reference: str
     function: Callable[[str, str, str], str]  # From the name, parameters and result type.
     forever: str
+    unroll: str  # The line before a static loop, if there is one.
+    local_array: str  # From `{declarator}`.
     # Functions in the language itself, by name, for templates to call.
     library: Mapping[str, str] = field(default_factory=dict)
     # Built-in functions that only WGSL's front end calls, with the very types that these take.
     exact_built_ins: Mapping[str, str] = field(default_factory=dict)
+    # For an atomic that it lacks, a function that retries a compare-exchange on one array.
+    retries: Mapping[AtomicOperator, str] = field(default_factory=dict)
     # For only the active lanes, where `subgroups` needs them all.
     subgroups_in_branches: Mapping[SubgroupOperator, str] = field(default_factory=dict)
 

@@ -106,7 +106,7 @@ class ExpressionWriter(Output):
                     self.passed[name] = self.declaration("const {T}& {name}", variable.type, name)
                 return (
                     self.stands_for.get(variable)
-                    or module.facts.get(variable)
+                    or module.uniforms.get(variable)
                     or Code(self.variable(variable))
                 )
             case Native():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable
-from dataclasses import replace
 
 from gpucourse.language import traversal, tree
 from gpucourse.language.source import Location
@@ -73,7 +72,7 @@ class Functions:
             head = dialect.function(name, ", ".join(parameters), result)
             lines = [Line(f"{head} {{ {body[0].text if body else ''} }}", at)]
             if len(body) != 1 or not is_support(function) or len(lines[0].text) > WIDTH:
-                indented = (replace(line, text=f"    {line.text}".rstrip()) for line in body)
+                indented = (line.indented() for line in body)
                 lines = [Line(f"{head} {{", at), *indented, Line("}", at)]
             module.functions[key] = [*documentation(function.documentation, at), *lines]
             if is_support(function):  # It serves many lines, and was written from none.

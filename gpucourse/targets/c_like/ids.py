@@ -5,15 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from gpucourse.analyses.wgsl_uniformity import Differs, doubts_of
 from gpucourse.language import tree
 from gpucourse.language.operators import VECTOR_IDS, Id, Operator, SubgroupOperator
 from gpucourse.language.types import I32, U32, Scalar, Vector, element_of
 from gpucourse.targets.c_like import composites
 from gpucourse.targets.c_like.module import Module
 from gpucourse.targets.c_like.nodes import Infix, Native, Passed, apply, cast, literal, sharing
-
-_WIDEST_SUBGROUP = {"CUDA": 32}  # Elsewhere a subgroup may have up to 128 lanes.
 
 
 def derived(module: Module, node: tree.Expression) -> tuple[str, tree.Expression] | None:
@@ -113,7 +110,7 @@ def subgroup(module: Module, node: tree.Subgroup) -> tree.Expression:
         _caution_about_order(module, node)
     own, size = (tree.ThreadId(at, I32, x) for x in (Id.SUBGROUP_INVOCATION_ID, Id.SUBGROUP_SIZE))
     templates = module.dialect.subgroups
-    if module.dialect.subgroups_in_branches and at.line in _lines_in_branches(module):
+    if module.dialect.subgroups_in_branches and at.line in module.lines_in_branches:
         templates = module.dialect.subgroups_in_branches
     if not lane:
         template = templates[operator]
@@ -150,21 +147,8 @@ def subgroup(module: Module, node: tree.Subgroup) -> tree.Expression:
     return sharing([value, source], or_zero, "lane")
 
 
-def _lines_in_branches(module: Module) -> set[int]:
-    """Where only some lanes may come to a subgroup operation. WGSL allows that; Python does not."""
-    if "in branches" not in module.facts:
-        meetings = doubts_of(module.kernel, module.lent) if module.kernel.browser else {}
-        module.facts["in branches"] = {
-            meeting.location.line
-            for meeting, doubts in meetings.items()
-            if isinstance(meeting, tree.Subgroup) and Differs.BY_LANE in doubts
-        }
-    lines: set[int] = module.facts["in branches"]
-    return lines
-
-
 def _is_whole_subgroups(module: Module) -> bool:
-    widest = _WIDEST_SUBGROUP.get(module.dialect.name, 128)
+    widest = module.dialect.widest_subgroup
     return math.prod(module.kernel.workgroup_size) % (module.choices.subgroup_size or widest) == 0
 
 
@@ -221,11 +205,8 @@ def _in_folded_grid(module: Module, node: tree.ThreadId, axis: int) -> tree.Expr
 
 
 def _require_subgroups(module: Module, node: tree.Expression) -> None:
-    needs = {"WGSL": 'the feature "subgroups"', "HLSL": "shader model 6.0, and so DXC"}
-    if "subgroups" not in module.features and module.dialect.name in needs:
-        reason = (
-            f"Subgroups need {needs[module.dialect.name]}. Workgroup memory and barriers do not."
-        )
+    if "subgroups" not in module.features and (need := module.dialect.subgroups_need):
+        reason = f"Subgroups need {need}. Workgroup memory and barriers do not."
         module.note("needs", node.location, reason)
     module.features.add("subgroups")
 

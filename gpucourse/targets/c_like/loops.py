@@ -86,8 +86,8 @@ def counted(
 
 def static(out: ExpressionWriter, loop: tree.StaticFor) -> tuple[str, list[Line]]:
     module, dialect, at = out.module, out.module.dialect, loop.location
-    if hint := {"HLSL": "[unroll]", "CUDA": "#pragma unroll"}.get(dialect.name):
-        out.write(hint)
+    if dialect.unroll:
+        out.write(dialect.unroll)
     numbers = [module.kernel.possible(value) for turn in loop.turns for value in turn]
     stride = numbers[1][0] - numbers[0][0]
     is_range = len(loop.variables) == 1 and types.concrete(loop.variables[0].type) == I32 and stride

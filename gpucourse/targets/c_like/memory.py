@@ -44,7 +44,7 @@ def is_read_only(module: Module, memory: tree.Memory) -> bool:
 
 def atomic_word(module: Module, memory: tree.Memory) -> Scalar | None:
     """Where atomics need an array of integers of their own, which integer that is."""
-    if ("word", memory) not in module.facts:
+    if memory not in module.atomic_words:
         atomics = [
             node
             for node in module.nodes
@@ -63,9 +63,8 @@ def atomic_word(module: Module, memory: tree.Memory) -> Scalar | None:
                     f"{module.dialect.name} can hold `{memory.name}` for atomics only as one "
                     "kind of 32-bit word. Move the atomic fields to an array of their own.",
                 )
-        module.facts["word", memory] = word
-    found: Scalar | None = module.facts["word", memory]
-    return found
+        module.atomic_words[memory] = word
+    return module.atomic_words[memory]
 
 
 def words_each(memory: tree.Memory) -> int:
@@ -124,7 +123,7 @@ def extent(module: Module, node: tree.Extent) -> tree.Expression:
     at, memory, dialect = node.location, node.memory, module.dialect
     if memory.shape:
         return literal(at, memory.shape[node.axis], I32)
-    if dialect.is_wgsl and memory.rank == 1 and not module.choices.passes_lengths:
+    if dialect.is_wgsl and memory.rank == 1 and not module.choices.is_for_wgpu:
         length = module.native(at, U32, f"arrayLength(&{array_name(module, memory)})")
         count = words_each(memory) if atomic_word(module, memory) else 1
         return cast(

@@ -6,27 +6,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import cached_property
+from typing import Literal
 
 from gpucourse.analyses.ranges import Ranges
+from gpucourse.analyses.wgsl_uniformity import Differs, doubts_of
 from gpucourse.frontends.python import definition_of, read_helper
 from gpucourse.language import traversal, tree
 from gpucourse.language.operators import Operator
 from gpucourse.language.source import Location
-from gpucourse.language.types import Type
+from gpucourse.language.types import Scalar, Type
 from gpucourse.targets.c_like.dialect import Dialect
 from gpucourse.targets.c_like.names import Names, in_ascii
 from gpucourse.targets.c_like.nodes import Native, Rough, substituted
+from gpucourse.targets.c_like.precedence import Code
 
 Severity = Literal["blocks", "needs", "cautions"]
-_TYPE_NAMES = {
-    "WGSL": re.compile(r"(vec|mat)[1-4](x[1-4])?[fhiu]?"),
-    "HLSL": re.compile(
-        r"(min1[026])?(u?int|float|double|half|bool|dword)(\d\d_t)?([1-4](x[1-4])?)?"
-        r"|(RW|RasterizerOrdered)?Texture([123]D|Cube|Buffer)(MS)?(Array)?|ConstantBuffer"
-    ),
-    "CUDA": re.compile(r"(make_)?(u?(char|short|int|long|longlong)|float|double|half)[1-4]"),
-}
 
 
 @dataclass(frozen=True)
@@ -41,6 +36,9 @@ class Line:
     text: str
     location: Location | None = None  # What it was written from.
 
+    def indented(self) -> Line:
+        return replace(self, text=f"    {self.text}".rstrip())
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -49,8 +47,10 @@ class Choices:
     uniform_loads: frozenset[tuple[tree.Memory, Location]] = frozenset()
     read_only: frozenset[tree.Memory] = frozenset()  # Beyond those that are declared so.
     trusts_subgroups: bool = False  # Whether they meet where WGSL cannot prove that they do.
-    # For a device, whose buffers are longer than their contents, and whose grid may be folded.
-    passes_lengths: bool = False
+    # For the device webgpu. Its buffers are longer than their contents, so their lengths are
+    # passed. And wgpu has faults of its own to keep clear of.
+    is_for_wgpu: bool = False
+    # For any device, whose grid may be folded.
     grid: tree.Variable | None = None  # The uniform with the workgroups that were asked for.
     subgroup_size: int | None = None  # Where it is known, and checked as the kernel runs.
     exact_maths: bool = False  # Whether `/`, `sqrt` and their like get the reference's exact cases.
@@ -89,7 +89,8 @@ class Module:
         self.ids: dict[str, str] = {}  # The entry point's parameters, by name.
         self.declared: set[str] = set()  # In any scope.
         self.names = Names(self._is_reserved_outside, lambda name: False, self.declared)
-        self.facts: dict[Hashable, Any] = {}  # What has been worked out once.
+        self.uniforms: dict[tree.Variable, Code] = {}  # How the text reads each from its block.
+        self.atomic_words: dict[tree.Memory, Scalar | None] = {}  # See `memory.atomic_word`.
         self._made: dict[Hashable, tree.Function] = {}
         self._effects: dict[tree.Function, bool] = {}
 
@@ -109,6 +110,16 @@ class Module:
         uniforms = (x for x in kernel.parameters if isinstance(x, tree.Variable))
         self.global_uniforms = {x: self.names.of(x, x.name) for x in uniforms if x in seen}
 
+    @cached_property
+    def lines_in_branches(self) -> set[int]:
+        """Where only some lanes may come to a subgroup operation, which only WGSL allows."""
+        meetings = doubts_of(self.kernel, self.lent) if self.kernel.browser else {}
+        return {
+            meeting.location.line
+            for meeting, doubts in meetings.items()
+            if isinstance(meeting, tree.Subgroup) and Differs.BY_LANE in doubts
+        }
+
     def name(self, key: Hashable, wish: str, otherwise: str = "") -> str:
         """A name outside functions, which no variable of the kernel has."""
         taken = self._local_names | self.declared
@@ -120,12 +131,10 @@ class Module:
         )
 
     def is_type_name(self, name: str) -> bool:
-        return bool(_TYPE_NAMES[self.dialect.name].fullmatch(name))
+        return bool(self.dialect.type_names.fullmatch(name))
 
     def note(self, severity: Severity, location: Location, reason: str) -> None:
-        self.objections[Objection(severity, Location(location.source, location.line), reason)] = (
-            None
-        )
+        self.objections[Objection(severity, location.whole_line, reason)] = None
 
     def helper(
         self,

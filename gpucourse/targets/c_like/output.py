@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 from gpucourse.language import tree
 from gpucourse.language.types import (
@@ -37,7 +36,7 @@ class Output:
         self.lines = outer
 
     def indented(self, lines: Sequence[Line]) -> None:
-        self.lines += (replace(line, text=f"    {line.text}".rstrip()) for line in lines)
+        self.lines += (line.indented() for line in lines)
 
     def condition(self, keyword: str, code: Code) -> str:
         return (

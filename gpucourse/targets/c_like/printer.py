@@ -74,7 +74,7 @@ def print_kernel(
     kernel: tree.Kernel, dialect: Dialect, write_interface: InterfaceWriter, choices: Choices
 ) -> Printed:
     # wgpu, unlike a browser, may leave workgroup memory as it finds it.
-    clears_memory = dialect.is_wgsl and not choices.passes_lengths
+    clears_memory = dialect.is_wgsl and not choices.is_for_wgpu
     module = Module(prepared(kernel, clears_memory) if kernel.browser else kernel, dialect, choices)
     for array in kernel.arrays:
         memory.array_name(module, array)
@@ -99,7 +99,7 @@ def print_kernel(
     entry = [
         *documentation(kernel.documentation, at),
         *(Line(text, at) for text in interface.head),
-        *(replace(line, text=f"    {line.text}".rstrip()) for line in (*out.prologue, *out.lines)),
+        *(line.indented() for line in (*out.prologue, *out.lines)),
         Line("}", at),
     ]
     sections = [

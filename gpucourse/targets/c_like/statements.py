@@ -182,11 +182,7 @@ class StatementWriter:
         module, out = self.module, self.out
         name, dialect = memory.array_name(module, array), module.dialect
         declarator = memory.declarator(module, array, name)
-        declaration = {
-            "WGSL": f"var {declarator};",
-            "HLSL": f"{declarator};",
-            "CUDA": f"{declarator} = {{}};",
-        }[dialect.name]
+        declaration = dialect.local_array.replace("{declarator}", declarator)
         uses = (_uses(array, body) for body in (self.body, self._current))
         is_new = array not in module.lent and array not in self._arrays
         is_here = is_new and len(set(uses)) == 1
