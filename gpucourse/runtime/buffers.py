@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
 from typing import Any, Generic, TypeVar
@@ -17,14 +15,14 @@ from gpucourse.devices.protocol import Allocation, Device, SharesMemory
 from gpucourse.language import layout, reinterpret
 from gpucourse.language.inspection import caller_location, mistake
 from gpucourse.language.source import CourseError
-from gpucourse.language.storage import Storage, leaf_arrays
+from gpucourse.language.storage import Storage
 from gpucourse.language.taichi_types import BufferAnnotation, to_stored_type
-from gpucourse.language.types import U32, Type
+from gpucourse.language.types import Type
 from gpucourse.runtime import backends, dlpack, host_data, replay
+from gpucourse.runtime.room import require_within_limit, room_for
 
 T = TypeVar("T")
 
-MOST_WORDS = 2**31 - 1  # A kernel's indices are i32.
 _identities = itertools.count()
 
 
@@ -47,7 +45,7 @@ class Buffer(BufferAnnotation, Generic[T]):
         self._gone = ""  # Why it can no longer be used.
         self._forms: _Forms | None = None
         self._home: tuple[Device, Allocation] | None = None  # Memory that another library sees.
-        self._require_room()
+        require_within_limit(self.element, self.shape)
 
     @property
     def size(self) -> int:
@@ -61,7 +59,7 @@ class Buffer(BufferAnnotation, Generic[T]):
         """A copy on the host. Waits for every dispatch before it."""
         replay.refuse_readback()
         backends.raise_faults()
-        with _room_for(self.nbytes, "this computer"):
+        with room_for(self.nbytes, "this computer"):
             return self.on_host().to_numpy()
 
     def to_bytes(self) -> bytes:
@@ -80,7 +78,7 @@ class Buffer(BufferAnnotation, Generic[T]):
         With `start`, the array may be shorter, and replaces the elements or rows from there on.
         """
         self._require_usable()
-        storage = _storage(data, self.element, self.shape[1:])
+        storage = host_data.as_storage(data, self.element, self.shape[1:])
         rows, row = storage.shape[0], math.prod(self.shape[1:])
         if storage.shape[1:] != self.shape[1:] or (start is None and rows != len(self)):
             hint = " To replace a part, pass `start=`." if rows < len(self) else ""
@@ -120,7 +118,7 @@ class Buffer(BufferAnnotation, Generic[T]):
         self._require_usable()
         staging: Buffer[T] = Buffer(self.element, self.shape, self.name, zeroed=False)
         device = self._written_on or backends.simulator()
-        with _room_for(self.nbytes, device.backend.name):
+        with room_for(self.nbytes, device.backend.name):
             staging._allocations[device] = device.copy(self.on(device, for_writing=False))
         staging._written_on = device
         backends.add_resident(staging)
@@ -138,7 +136,7 @@ class Buffer(BufferAnnotation, Generic[T]):
             return self
         if self._home and isinstance(device := self._home[0], SharesMemory):
             address, owner = device.lend(self._home[1], None)
-            return _borrowed(address, element, shape, owner, self.name, device)
+            return borrowed(address, element, shape, owner, self.name, device)
         forms = self._forms = self._forms or _Forms(self)
         if (element, shape) not in forms.by_type:
             self._require_usable()
@@ -153,7 +151,7 @@ class Buffer(BufferAnnotation, Generic[T]):
             return self._home[0].read(self._home[1])
         if self._host is None:
             device = self._written_on or backends.simulator()
-            with _room_for(self.nbytes, "this computer"):
+            with room_for(self.nbytes, "this computer"):
                 self._host, self._written_on = device.read(self.on(device, False)), None
         return self._host
 
@@ -162,8 +160,8 @@ class Buffer(BufferAnnotation, Generic[T]):
         allocation = self._allocations.get(device)
         if allocation is None:
             self._require_usable()
-            self._require_room()
-            with _room_for(self.nbytes, device.backend.name):
+            require_within_limit(self.element, self.shape)
+            with room_for(self.nbytes, device.backend.name):
                 if self._host is None and self._written_on is None:
                     allocation = device.allocate(self.element, self.shape, self._zeroed)
                 else:
@@ -222,29 +220,18 @@ class Buffer(BufferAnnotation, Generic[T]):
             self.leave(device)
         self.require_present()
 
-    def _require_room(self) -> None:
-        backend = backends.backend()
-        kinds = set(layout.scalars(self.element))
-        word = layout.size(kinds.pop() if len(kinds) == 1 else U32)
-        limit = min(backend.buffer_bytes, MOST_WORDS * word) - layout.stride(self.element)
-        if self.nbytes > limit or max(self.shape) > MOST_WORDS:
-            raise mistake(
-                f"A buffer of shape {self.shape} is too large: it would take {self.nbytes:,} "
-                f"bytes, and the limit on {backend.name} is {limit:,}."
-            )
-
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.to_numpy(), dtype)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        _sharing_device()
+        dlpack.sharing_device()
         return dlpack.CUDA, 0
 
     def __dlpack__(self, *, stream: int | None = None, copy: bool | None = None, **_: Any) -> Any:
         """For `torch.from_dlpack(buffer)` and its like, which then see the same memory."""
         if copy:
             raise BufferError("A gpu.Buffer is only shared. Copy the array that you get.")
-        device = _sharing_device()
+        device = dlpack.sharing_device()
         allocation = self.on(device, for_writing=True)
         address, owner = device.lend(allocation, stream if stream and stream > 0 else None)
         capsule = dlpack.pack(address, self.element, self.shape, owner)
@@ -330,7 +317,7 @@ def buffer(data: Any, element: Any = None, name: str = "") -> Buffer[Any]:
         kind = host_data.inferred_type(data.dtype)
     else:
         kind = to_stored_type(element, caller_location())
-    storage = _storage(data, kind)
+    storage = host_data.as_storage(data, kind)
     result: Buffer[Any] = Buffer(kind, storage.shape, name, zeroed=False)
     result._host = storage
     return _placed(result)
@@ -346,38 +333,16 @@ def empty(element: Any, shape: Any, name: str = "") -> Buffer[Any]:
     return _placed(Buffer(_element(element), host_data.checked_shape(shape), name, zeroed=False))
 
 
-def from_dlpack(array: Any, element: Any = None, name: str = "") -> Buffer[Any]:
-    """On `nvrtc`: a buffer in the same memory as an array of PyTorch, CuPy or their like."""
-    device = _sharing_device()
-    kind = None if element is None else to_stored_type(element, caller_location())
-    address, kind, shape, lender = dlpack.unpack(array, kind)
-    if 0 in host_data.checked_shape(shape):
-        return zeros(kind, shape, name)
-    return _borrowed(address, kind, shape, lender, name, device)
-
-
-def _borrowed(
+def borrowed(
     address: int, element: Type, shape: tuple[int, ...], lender: object, name: str, device: Any
 ) -> Buffer[Any]:
+    """For the runtime: a buffer in memory that `lender` keeps alive."""
     new: Buffer[Any] = Buffer(element, shape, name, zeroed=False)
     allocation = device.borrow(address, element, shape, lender)
-    new._home, new._allocations, new._written_on = (
-        (device, allocation),
-        {device: allocation},
-        device,
-    )
+    new._home = device, allocation
+    new._allocations, new._written_on = {device: allocation}, device
     backends.add_resident(new)
     return new
-
-
-def _sharing_device() -> Any:
-    device = backends.chosen_device()
-    if not isinstance(device, SharesMemory):
-        raise mistake(
-            f"Only the back end nvrtc shares memory, and this is {device.backend.name}. Call "
-            'gpu.init("nvrtc"), or copy: gpu.buffer(array) and buffer.to_numpy().'
-        )
-    return device
 
 
 def _element(element: Any) -> Type:
@@ -387,46 +352,10 @@ def _element(element: Any) -> Type:
         raise mistake(f"{error.reason} The type comes first: gpu.zeros(ti.f32, 100).") from None
 
 
-def _storage(data: Any, element: Type, row: tuple[int, ...] = ()) -> Storage:
-    """`row` is the shape after the first axis, which bytes cannot tell."""
-    if isinstance(data, bytes):
-        stride = layout.stride(element)
-        rows, rest = divmod(len(data), stride * math.prod(row) or 1)
-        if rest:
-            unit = f"row of {math.prod(row)} " if row else ""
-            raise mistake(
-                f"Each {unit}{element} takes {stride * math.prod(row)} bytes, padding included, "
-                f"and {len(data):,} bytes are not a whole number of them."
-            )
-        return Storage(
-            element, (rows, *row), np.frombuffer(data, np.uint8).reshape(-1, stride).copy()
-        )
-    if isinstance(data, np.ndarray) and data.size > MOST_WORDS:  # Before any pass over it.
-        raise mistake(f"An array of {data.size:,} numbers is too large for a buffer.")
-    with _room_for(getattr(data, "nbytes", 0), "this computer"):
-        array = host_data.converted(data, element, "the array")
-        shape = leaf_arrays(array, element)[0].shape
-        if not 1 <= len(shape) <= 3:
-            raise mistake(f"A buffer has one to three dimensions, and this data has {len(shape)}.")
-        Buffer(element, shape, "", zeroed=False)  # Refuses one too large before it is copied.
-        return Storage.from_numpy(array, element)
-
-
 def _placed(new: Buffer[Any]) -> Buffer[Any]:
     """Allocates now, so that a failure points at this line and a timed dispatch moves no data."""
     new.on(backends.current_device(), for_writing=False)
     return new
-
-
-@contextmanager
-def _room_for(nbytes: int, where: str) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise mistake(
-            f"There is no room for {f'another {nbytes:,} bytes' if nbytes else 'this'} on {where}. "
-            "Release the buffers that you no longer need, or use fewer elements."
-        ) from None
 
 
 def _not_from_python(advice: str) -> CourseError:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from numpy.typing import NDArray
 
@@ -14,6 +14,16 @@ from gpucourse.lowering import scalar_tree
 
 MOST_STEPS = 256
 MOST_BYTES = 2**24  # Of one snapshot. A longer buffer keeps its first rows.
+
+
+class Readable(Protocol):
+    """What a capture needs of a buffer."""
+
+    name: str
+    identity: int
+    shape: tuple[int, ...]
+
+    def to_numpy(self) -> NDArray[Any]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +55,7 @@ class Capture:
     # Set by gpucourse/__init__.py, like `Trace.viewer`.
     viewer: ClassVar[Callable[[Capture], Any] | None] = None
 
-    def snapshot(self, parameter: str, buffer: Any, written: bool, read: bool) -> Snapshot:
+    def snapshot(self, parameter: str, buffer: Readable, written: bool, read: bool) -> Snapshot:
         values = buffer.to_numpy()
         if values.nbytes > MOST_BYTES:
             values = values[: max(1, len(values) * MOST_BYTES // values.nbytes)].copy()

@@ -13,10 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from gpucourse.devices.protocol import SharesMemory
 from gpucourse.language import layout
 from gpucourse.language.inspection import mistake
 from gpucourse.language.storage import numpy_dtype
 from gpucourse.language.types import F16, F32, F64, I32, I64, U32, U64, Matrix, Struct, Type
+from gpucourse.runtime import backends
 
 HOST, CUDA = 1, 2  # Of DLDeviceType.
 _DEFAULT_STREAM = 1  # As `__dlpack__` numbers it.
@@ -41,6 +43,16 @@ class _Packed:
 
     def __dlpack__(self, **options: object) -> Any:
         return self.capsule
+
+
+def sharing_device() -> Any:
+    device = backends.chosen_device()
+    if not isinstance(device, SharesMemory):
+        raise mistake(
+            f"Only the back end nvrtc shares memory, and this is {device.backend.name}. Call "
+            'gpu.init("nvrtc"), or copy: gpu.buffer(array) and buffer.to_numpy().'
+        )
+    return device
 
 
 def is_on_cuda(data: object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucourse.language import layout
 from gpucourse.language.host_values import HostStruct
 from gpucourse.language.inspection import mistake
-from gpucourse.language.storage import leaf_arrays, numpy_dtype
+from gpucourse.language.storage import Storage, leaf_arrays, numpy_dtype
 from gpucourse.language.taichi_types import taichi_class
 from gpucourse.language.types import (
     F16,
@@ -26,6 +28,7 @@ from gpucourse.language.types import (
     element_of,
 )
 from gpucourse.runtime import dlpack
+from gpucourse.runtime.room import MOST_WORDS, require_within_limit, room_for
 from gpucourse.taichi_import import taichi_or_stand_in
 
 
@@ -174,3 +177,28 @@ def _narrowed(array: NDArray[Any], scalar: Scalar, what: str) -> NDArray[Any]:
 
 def _first(array: NDArray[Any], where: Any) -> object:
     return next(iter(array[where].reshape(-1)[:1].tolist()), array.dtype)
+
+
+def as_storage(data: Any, element: Type, row: tuple[int, ...] = ()) -> Storage:
+    """`row` is the shape after the first axis, which bytes cannot tell."""
+    if isinstance(data, bytes):
+        stride = layout.stride(element)
+        rows, rest = divmod(len(data), stride * math.prod(row) or 1)
+        if rest:
+            unit = f"row of {math.prod(row)} " if row else ""
+            raise mistake(
+                f"Each {unit}{element} takes {stride * math.prod(row)} bytes, padding included, "
+                f"and {len(data):,} bytes are not a whole number of them."
+            )
+        return Storage(
+            element, (rows, *row), np.frombuffer(data, np.uint8).reshape(-1, stride).copy()
+        )
+    if isinstance(data, np.ndarray) and data.size > MOST_WORDS:  # Before any pass over it.
+        raise mistake(f"An array of {data.size:,} numbers is too large for a buffer.")
+    with room_for(getattr(data, "nbytes", 0), "this computer"):
+        array = converted(data, element, "the array")
+        shape = leaf_arrays(array, element)[0].shape
+        if not 1 <= len(shape) <= 3:
+            raise mistake(f"A buffer has one to three dimensions, and this data has {len(shape)}.")
+        require_within_limit(element, shape)  # Before it is copied.
+        return Storage.from_numpy(array, element)
