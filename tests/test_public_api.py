@@ -18,7 +18,8 @@ from gpucourse.cli import app
 from gpucourse.workspace import course_folder
 
 LINES = Path(__file__).with_name("public_api.txt").read_text(encoding="utf-8").splitlines()
-NAMES = {line.partition("(")[0]: line.partition("(")[2][:-1] for line in LINES if line[:1] == "g"}
+PROMISES = [(x.partition("(")[0], x.partition("(")[2][:-1]) for x in LINES if x[:1] == "g"]
+NAMES = {name for name, _ in PROMISES}
 
 
 def is_set_on_instances(cls, attribute):
@@ -52,8 +53,8 @@ def fault_of(name, promised):
 
 
 def test_every_promised_name_is_there_and_takes_its_parameters():
-    faults = {name: fault_of(name, parameters) for name, parameters in NAMES.items()}
-    assert faults and {name: fault for name, fault in faults.items() if fault} == {}
+    faults = {promise: fault_of(*promise) for promise in PROMISES}
+    assert faults and {promise: fault for promise, fault in faults.items() if fault} == {}
 
 
 @pytest.mark.parametrize(
@@ -81,10 +82,11 @@ def test_every_promised_command_and_option_is_there():
 @pytest.mark.parametrize("module", ["", ".algorithms", ".classroom", ".grading", ".views"])
 def test_what_a_public_module_exports_is_promised(module):
     exported = importlib.import_module(f"gpucourse{module}").__all__
-    assert {f"gpucourse{module}.{name}" for name in exported} - NAMES.keys() == set()
+    assert {f"gpucourse{module}.{name}" for name in exported} - NAMES == set()
 
 
-def imported_by_notebooks():
+def notebooks():
+    """For each, its syntax, and the full name of all that it imports from the course."""
     for path in course_folder("notebooks").glob("*.ipynb"):
         cells = json.loads(path.read_bytes())["cells"]
         sources = ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
@@ -93,6 +95,11 @@ def imported_by_notebooks():
         for node in nodes:
             if isinstance(node, ast.ImportFrom) and node.module.startswith("gpucourse"):
                 imported |= {a.asname or a.name: f"{node.module}.{a.name}" for a in node.names}
+        yield nodes, imported
+
+
+def imported_by_notebooks():
+    for nodes, imported in notebooks():
         yield from (name for name in imported.values() if name != "gpucourse")
         for node in nodes:
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in imported:
@@ -102,4 +109,20 @@ def imported_by_notebooks():
 
 
 def test_what_the_notebooks_import_is_promised_since_edited_ones_outlive_an_upgrade():
-    assert set(imported_by_notebooks()) - NAMES.keys() == set()
+    assert set(imported_by_notebooks()) - NAMES == set()
+
+
+def test_a_parameter_that_a_notebook_names_is_promised():
+    passed = set()
+    for nodes, imported in notebooks():
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            first, dot, rest = ast.unparse(call.func).partition(".")
+            if (name := imported.get(first, "") + dot + rest) in NAMES:
+                passed |= {(name, keyword.arg) for keyword in call.keywords}
+    promised = {(name, word.strip(",")) for name, words in PROMISES for word in words.split()}
+    unpromised = [(pkgutil.resolve_name(name), word) for name, word in passed - promised]
+    assert passed and not [
+        (function, word)
+        for function, word in unpromised
+        if callable(function) and word in inspect.signature(function).parameters
+    ]
