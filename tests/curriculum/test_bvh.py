@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 
 import gpucourse as gpu
+from gpucourse.curriculum import exercise
 from gpucourse.curriculum.chapters.ch14_bvh import tree_over
 from gpucourse.curriculum.demos.bodies import World, check_pairs, two_clouds, world_from_points
 from gpucourse.curriculum.demos.bvh import show_crowd, show_levels, show_query, show_ranges
 from gpucourse.curriculum.demos.own_stages import own_stages
 from gpucourse.curriculum.demos.tree_pictures import depths_of
+from gpucourse.grading.wgsl_stubs import wgsl_solution
 from gpucourse.workspace import course_folder
+from tests.classroom import kit
 
 
 def test_the_reference_tree_is_the_one_worked_by_hand():
@@ -99,6 +102,13 @@ def test_only_answers_that_pass_are_swapped_in(tmp_path):
     stages, report = own_stages(notebooks)
     assert stages == {}
     assert "not started" in report.text() and "failed in fit_boxes.py" in report.text()
+
+
+def test_an_answer_in_wgsl_leaves_its_stage_to_the_course(tmp_path):
+    answer = "%%wgsl\n" + wgsl_solution(exercise("morton_encode"))
+    (tmp_path / "12_mine.ipynb").write_text(kit.notebook(answer))
+    stages, report = own_stages(tmp_path)
+    assert stages == {} and "passed in 12_mine.ipynb, but" in report.text()
 
 
 def test_a_pipeline_of_the_solutions_finds_the_pairs_of_brute_force(tmp_path):

@@ -92,9 +92,11 @@ def _passing_answer(exercise: Exercise, folder: Path) -> tuple[Kernels, str]:
     for file in files:
         submission = Submission.from_file(file)
         verdict = judge(exercise, submission)
-        if verdict.passed:
+        if verdict.passed and any(submission.shader(each.name) for each in exercise.kernels):
+            outcome = f"passed in {file.name}, but a stage takes only Python"
+        elif verdict.passed:
             trees = (submission.kernel(signature.name) for signature in exercise.kernels)
             return {t.name: gpu.Kernel.from_tree(t) for t in trees}, f"passed in {file.name}"
-        if verdict.status != "not started":
+        elif verdict.status != "not started":
             outcome = f"{verdict.status} in {file.name}"
     return {}, outcome
