@@ -20,3 +20,8 @@ def read(kernel: scalar_tree.Kernel) -> set[scalar_tree.Memory]:
         for node in (statement, *scalar_tree.expressions(*scalar_tree.operands(statement)))
         if isinstance(node, scalar_tree.Load | scalar_tree.Atomic)
     }
+
+
+def atomic(kernel: scalar_tree.Kernel) -> set[scalar_tree.Memory]:
+    statements = scalar_tree.statements(kernel.body)
+    return {each.place.memory for each in statements if isinstance(each, scalar_tree.Atomic)}

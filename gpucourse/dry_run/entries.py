@@ -124,10 +124,7 @@ class EntryPoint:
 
     @cached_property
     def counters(self) -> set[str]:
-        statements = scalar_tree.statements(self.kernel.body)
-        return self._among(
-            {x.place.memory for x in statements if isinstance(x, scalar_tree.Atomic)}
-        )
+        return self._among(accesses.atomic(self.kernel))
 
     def _among(self, memories: Container[scalar_tree.Memory | None]) -> set[str]:
         return {name for name, each in self.inputs.items() if each.memory in memories}

@@ -16,8 +16,7 @@ from gpucourse.lowering import scalar_tree
 from gpucourse.simulator import Finding
 
 Node = Hashable
-_Jump = scalar_tree.Break | scalar_tree.Continue | scalar_tree.Leave | scalar_tree.Return
-_Escape = tuple[_Jump, Node]  # A jump, and what decides whether it is taken.
+_Escape = tuple[scalar_tree.Jump, Node]  # A jump, and what decides whether it is taken.
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,7 @@ class Influences:
             case scalar_tree.Block(label=label):
                 escapes = self._walk(statement.body, control)
                 return [each for each in escapes if getattr(each[0], "label", None) is not label]
-        return [(statement, control)] if isinstance(statement, _Jump) else []
+        return [(statement, control)] if isinstance(statement, scalar_tree.Jump) else []
 
     def _reads(self, roots: Iterable[scalar_tree.Expression], control: Node) -> Iterator[Node]:
         for part in scalar_tree.expressions(*roots):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from gpucourse.language.axes import three_axes
 from gpucourse.language.source import CourseError
 
 Groups = tuple[int, int, int]
@@ -66,8 +67,7 @@ def parse_groups(text: str) -> Groups:
         raise CourseError(
             f"Workgroups are one to three counts from 1, as in 4 or 8,8. Not {text[:60]!r}."
         )
-    x, y, z = (*counts, 1, 1)[:3]
-    return x, y, z
+    return three_axes(counts)
 
 
 def literal(text: str) -> Any:

@@ -13,7 +13,7 @@ from gpucourse.dry_run.given import Given
 from gpucourse.dry_run.guesses import Scale, meaning, own_name
 from gpucourse.dry_run.influences import Cause
 from gpucourse.dry_run.request import Groups
-from gpucourse.grading.signature import three_axes
+from gpucourse.language.axes import three_axes
 
 _FEWEST_ALONG_AN_AXIS = 8  # Invocations.
 _SPARE = 3

@@ -14,6 +14,7 @@ from gpucourse.dry_run.making import Held, MadeUp, Maker
 from gpucourse.dry_run.request import Groups, PlannedDispatch, Request
 from gpucourse.dry_run.scaling import leading_scales, scale_for
 from gpucourse.language import layout
+from gpucourse.language.axes import leading_axes
 from gpucourse.language.reinterpret import leaves_in, seen_as
 from gpucourse.language.source import CourseError
 from gpucourse.lowering import scalar_tree
@@ -134,8 +135,7 @@ def _require_few(entry: EntryPoint, scale: Scale) -> None:
 
 
 def _in_words(scale: Scale) -> str:
-    x, y, z = scale.groups
-    return ",".join(map(str, (x, y, z) if z > 1 else (x, y) if y > 1 else (x,)))
+    return ",".join(map(str, leading_axes(scale.groups)))
 
 
 def _argument(held: Held, target: Input) -> Argument:

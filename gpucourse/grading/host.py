@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from gpucourse.grading import limits
 from gpucourse.grading.cases import Case
 from gpucourse.grading.expected import leaves_of
-from gpucourse.grading.signature import Signature, element_type, three_axes
+from gpucourse.grading.signature import Signature, element_type
 from gpucourse.language import layout
+from gpucourse.language.axes import three_axes
 from gpucourse.language.reinterpret import leaves_in
 from gpucourse.language.source import CourseError
 from gpucourse.language.storage import Storage

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from gpucourse.language.axes import leading_axes, three_axes
 from gpucourse.language.intrinsics import Thread
 from gpucourse.language.source import CourseError, KernelError, Location
 from gpucourse.language.taichi_types import to_stored_type
@@ -89,11 +90,6 @@ def element_type(declared: object) -> Type:
         raise CourseError(f"{declared!r}: {error}") from None
 
 
-def three_axes(counts: int | Sequence[int]) -> tuple[int, int, int]:
-    x, y, z = (*(counts if isinstance(counts, Sequence) else [counts]), 1, 1)[:3]
-    return int(x), int(y), int(z)
-
-
 def features(kernel: scalar_tree.Kernel) -> Iterator[tuple[str, Location]]:
     """Each use of something that an exercise can bar, or that calls for another run."""
     for statement in scalar_tree.statements(kernel.body):
@@ -118,5 +114,5 @@ def _writable(kind: BufferType | Type) -> BufferType | Type:
 
 
 def _shown(size: tuple[int, int, int]) -> str:
-    x, y, z = size
-    return str(size if z > 1 else (x, y) if y > 1 else x)
+    axes = leading_axes(size)
+    return str(axes if len(axes) > 1 else axes[0])

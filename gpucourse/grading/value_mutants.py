@@ -13,15 +13,15 @@ from typing import Any
 
 from gpucourse.language.source import Location
 from gpucourse.language.types import BOOL, F16, F32, I32, U32, Scalar
-from gpucourse.lowering import scalar_tree as tree
+from gpucourse.lowering import scalar_tree
 
-Kernels = Mapping[str, tree.Kernel]
+Kernels = Mapping[str, scalar_tree.Kernel]
 _Change = tuple[str, object, object]  # What the slip is called, a node, and what replaces it.
 
 _ORDERINGS = ("<", "<=", ">", ">=")
 _TURNS = 16
 _QUOTED = 50  # Characters of the line in a mutant's name.
-_EPSILON = tree.Constant(1e-6, F32)
+_EPSILON = scalar_tree.Constant(1e-6, F32)
 
 
 def value_mutants_of(kernels: Kernels) -> dict[str, Kernels]:
@@ -29,10 +29,12 @@ def value_mutants_of(kernels: Kernels) -> dict[str, Kernels]:
     # A line is changed wherever it was inlined or unrolled.
     changes: dict[tuple[Location, str], dict[object, object]] = defaultdict(dict)
     for kernel in kernels.values():
-        uniforms = (p.variables for p in kernel.parameters if isinstance(p, tree.UniformParameter))
-        data = _dependents(kernel, set(), tree.Load)
-        given = _dependents(kernel, set().union(*uniforms), tree.Load | tree.Extent)
-        for statement in tree.statements(kernel.body):
+        uniforms = (
+            p.variables for p in kernel.parameters if isinstance(p, scalar_tree.UniformParameter)
+        )
+        data = _dependents(kernel, set(), scalar_tree.Load)
+        given = _dependents(kernel, set().union(*uniforms), scalar_tree.Load | scalar_tree.Extent)
+        for statement in scalar_tree.statements(kernel.body):
             for slip, old, new in _changes(statement, data, given):
                 changes[statement.location, slip][old] = new
     mutants: dict[str, Kernels] = {}
@@ -46,105 +48,129 @@ def value_mutants_of(kernels: Kernels) -> dict[str, Kernels]:
 
 
 def _changes(
-    statement: tree.Statement, data: set[tree.Variable], given: set[tree.Variable]
+    statement: scalar_tree.Statement,
+    data: set[scalar_tree.Variable],
+    given: set[scalar_tree.Variable],
 ) -> Iterator[_Change]:
-    for expression in tree.expressions(*tree.operands(statement)):
-        if isinstance(expression, tree.Operation) and _depends(expression, data, tree.Load):
+    for expression in scalar_tree.expressions(*scalar_tree.operands(statement)):
+        if isinstance(expression, scalar_tree.Operation) and _depends(
+            expression, data, scalar_tree.Load
+        ):
             yield from _other_sign(expression)
             yield from _with_tolerance(expression)
     match statement:
-        case tree.Store(place=place, value=value) if place.memory.space == "buffer":
-            if not isinstance(value, tree.Constant):
+        case scalar_tree.Store(place=place, value=value) if place.memory.space == "buffer":
+            if not isinstance(value, scalar_tree.Constant):
                 yield "16 bits", statement, replace(statement, value=_narrowed(value))
-        case tree.Atomic(at, "add", result=tree.Variable() as old, place=place):
+        case scalar_tree.Atomic(at, "add", result=scalar_tree.Variable() as old, place=place):
             if place.memory.space == "buffer":
-                narrow = tree.Assign(at, old, _narrowed(tree.Read(old)))
+                narrow = scalar_tree.Assign(at, old, _narrowed(scalar_tree.Read(old)))
                 yield "16 bits", statement, _sequence(statement, narrow)
-        case tree.While(condition=condition):
-            if _depends(condition, given, tree.Load | tree.Extent):
+        case scalar_tree.While(condition=condition):
+            if _depends(condition, given, scalar_tree.Load | scalar_tree.Extent):
                 yield f"{_TURNS} turns", statement, _cut_short(statement)
-        case tree.If(then=[tree.Assign() | tree.Store() as real], otherwise=[spare]):
-            if isinstance(spare, tree.Assign | tree.Store):
+        case scalar_tree.If(
+            then=[scalar_tree.Assign() | scalar_tree.Store() as real], otherwise=[spare]
+        ):
+            if isinstance(spare, scalar_tree.Assign | scalar_tree.Store):
                 yield from _other_padding(real.value, spare)
 
 
-def _other_sign(operation: tree.Operation) -> Iterator[_Change]:
+def _other_sign(operation: scalar_tree.Operation) -> Iterator[_Change]:
     kind = operation.operands[0].type
     if kind in (I32, U32) and operation.operator in (*_ORDERINGS, "min", "max", ">>", "//", "%"):
         other = I32 if kind == U32 else U32
         operands = tuple(_cast(each, other) for each in operation.operands)
         if operation.operator in _ORDERINGS:
-            new = tree.Operation(operation.operator, operands, BOOL)
+            new = scalar_tree.Operation(operation.operator, operands, BOOL)
         else:
-            new = _cast(tree.Operation(operation.operator, operands, other), kind)
+            new = _cast(scalar_tree.Operation(operation.operator, operands, other), kind)
         yield "signed" if other == I32 else "unsigned", operation, new
 
 
-def _with_tolerance(operation: tree.Operation) -> Iterator[_Change]:
+def _with_tolerance(operation: scalar_tree.Operation) -> Iterator[_Change]:
     if operation.operator in (*_ORDERINGS, "==") and operation.operands[0].type == F32:
-        gap = tree.Operation("abs", (tree.Operation("-", operation.operands, F32),), F32)
-        is_close = tree.Operation("<", (gap, _EPSILON), BOOL)
-        if_equal = tree.Constant("=" in operation.operator, BOOL)
+        gap = scalar_tree.Operation(
+            "abs", (scalar_tree.Operation("-", operation.operands, F32),), F32
+        )
+        is_close = scalar_tree.Operation("<", (gap, _EPSILON), BOOL)
+        if_equal = scalar_tree.Constant("=" in operation.operator, BOOL)
         yield (
             "a tolerance",
             operation,
-            tree.Operation("select", (is_close, if_equal, operation), BOOL),
+            scalar_tree.Operation("select", (is_close, if_equal, operation), BOOL),
         )
 
 
-def _other_padding(real: tree.Expression, spare: tree.Assign | tree.Store) -> Iterator[_Change]:
+def _other_padding(
+    real: scalar_tree.Expression, spare: scalar_tree.Assign | scalar_tree.Store
+) -> Iterator[_Change]:
     """What a spare invocation takes in place of a load."""
-    if isinstance(real, tree.Load) and isinstance(identity := spare.value, tree.Constant):
-        start = replace(real.place, indices=(tree.Constant(0, I32),) * len(real.place.indices))
-        yield "element 0 as padding", spare, replace(spare, value=tree.Load(start))
+    if isinstance(real, scalar_tree.Load) and isinstance(
+        identity := spare.value, scalar_tree.Constant
+    ):
+        start = replace(
+            real.place, indices=(scalar_tree.Constant(0, I32),) * len(real.place.indices)
+        )
+        yield "element 0 as padding", spare, replace(spare, value=scalar_tree.Load(start))
         nearly = identity.value - 1 if identity.value > 0 else identity.value + 1
         for value in {0, nearly} - {identity.value}:
             wrong = replace(identity, value=value)
             yield f"{value} as padding", spare, replace(spare, value=wrong)
 
 
-def _narrowed(value: tree.Expression) -> tree.Expression:
+def _narrowed(value: scalar_tree.Expression) -> scalar_tree.Expression:
     if value.type.is_float:
         return _cast(_cast(value, F16), value.type)
-    return tree.Operation("&", (value, tree.Constant(0xFFFF, value.type)), value.type)
+    return scalar_tree.Operation("&", (value, scalar_tree.Constant(0xFFFF, value.type)), value.type)
 
 
-def _cut_short(loop: tree.While) -> tree.Statement:
-    at, turns = loop.location, tree.Variable("turns", I32, temporary=True)
-    has_more = tree.Operation("<", (tree.Read(turns), tree.Constant(_TURNS, I32)), BOOL)
-    one_more = tree.Operation("+", (tree.Read(turns), tree.Constant(1, I32)), I32)
-    condition = tree.Operation("and", (loop.condition, has_more), BOOL)
-    body = (tree.Assign(at, turns, one_more), *loop.body)
-    start = tree.Assign(at, turns, tree.Constant(0, I32))
+def _cut_short(loop: scalar_tree.While) -> scalar_tree.Statement:
+    at, turns = loop.location, scalar_tree.Variable("turns", I32, temporary=True)
+    has_more = scalar_tree.Operation(
+        "<", (scalar_tree.Read(turns), scalar_tree.Constant(_TURNS, I32)), BOOL
+    )
+    one_more = scalar_tree.Operation(
+        "+", (scalar_tree.Read(turns), scalar_tree.Constant(1, I32)), I32
+    )
+    condition = scalar_tree.Operation("and", (loop.condition, has_more), BOOL)
+    body = (scalar_tree.Assign(at, turns, one_more), *loop.body)
+    start = scalar_tree.Assign(at, turns, scalar_tree.Constant(0, I32))
     return _sequence(start, replace(loop, condition=condition, body=body))
 
 
-def _sequence(*statements: tree.Statement) -> tree.Statement:
-    return tree.If(statements[0].location, tree.Constant(True, BOOL), statements)
+def _sequence(*statements: scalar_tree.Statement) -> scalar_tree.Statement:
+    return scalar_tree.If(statements[0].location, scalar_tree.Constant(True, BOOL), statements)
 
 
-def _cast(value: tree.Expression, kind: Scalar) -> tree.Operation:
-    return tree.Operation("cast", (value,), kind)
+def _cast(value: scalar_tree.Expression, kind: Scalar) -> scalar_tree.Operation:
+    return scalar_tree.Operation("cast", (value,), kind)
 
 
-def _dependents(kernel: tree.Kernel, found: set[tree.Variable], roots: Any) -> set[tree.Variable]:
+def _dependents(
+    kernel: scalar_tree.Kernel, found: set[scalar_tree.Variable], roots: Any
+) -> set[scalar_tree.Variable]:
     """These variables, and all that take a value from them, from an atomic or from a root."""
     before = -1
     while len(found) > before:
         before = len(found)
-        for statement in tree.statements(kernel.body):
-            variable = tree.assigned(statement)
+        for statement in scalar_tree.statements(kernel.body):
+            variable = scalar_tree.assigned(statement)
             if variable and (
-                not isinstance(statement, tree.Assign) or _depends(statement.value, found, roots)
+                not isinstance(statement, scalar_tree.Assign)
+                or _depends(statement.value, found, roots)
             ):
                 found.add(variable)
     return found
 
 
-def _depends(expression: tree.Expression, variables: set[tree.Variable], roots: Any) -> bool:
+def _depends(
+    expression: scalar_tree.Expression, variables: set[scalar_tree.Variable], roots: Any
+) -> bool:
     return any(
-        isinstance(each, roots) or (isinstance(each, tree.Read) and each.variable in variables)
-        for each in tree.expressions(expression)
+        isinstance(each, roots)
+        or (isinstance(each, scalar_tree.Read) and each.variable in variables)
+        for each in scalar_tree.expressions(expression)
     )
 
 
@@ -153,7 +179,10 @@ def _rewritten(node: Any, replacements: Mapping[object, object]) -> Any:
     if isinstance(node, tuple):
         items = tuple(_rewritten(item, replacements) for item in node)
         return node if items == node else items
-    if not isinstance(node, tree.Kernel | tree.Statement | tree.Expression | tree.Place):
+    if not isinstance(
+        node,
+        scalar_tree.Kernel | scalar_tree.Statement | scalar_tree.Expression | scalar_tree.Place,
+    ):
         return node
     if node in replacements:
         others = {old: new for old, new in replacements.items() if old is not node}

@@ -70,9 +70,8 @@ def with_fixes(exercise: Exercise, fixes: Iterable[tuple[str, str]]) -> str:
 
 def as_module(exercise: Exercise, submission: Submission) -> str:
     """The exports of a submission's kernels for an exercise, valid or not."""
-    from gpucourse.targets.export import (
-        attempt,  # Slow to import, and a check of Python needs none.
-    )
+    # Slow to import, and a check of Python needs none.
+    from gpucourse.targets.export import attempt
 
     return joined(attempt(submission.kernel(each.name), "wgsl").text for each in exercise.kernels)
 

@@ -305,6 +305,7 @@ Statement = (
     | Print     | If | While | Break | Continue | Block | Leave | Return
 )  # fmt: skip
 Body = tuple[Statement, ...]
+Jump = Break | Continue | Leave | Return
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from gpucourse.language import layout, tree
+from gpucourse.language.axes import leading_axes
 from gpucourse.language.operators import (
     AtomicOperator,
     BarrierScope,
@@ -235,8 +236,7 @@ def write_interface(
         and module.choices.trusts_subgroups
     ):
         directives.append("diagnostic(off, subgroup_uniformity);  // Each subgroup takes one path.")
-    _, y, z = kernel.workgroup_size
-    shape = ", ".join(module.workgroup_size[: 3 if z > 1 else 2 if y > 1 else 1])
+    shape = ", ".join(module.workgroup_size[: len(leading_axes(kernel.workgroup_size))])
     head = signature(f"fn {module.entry_point}", sorted(module.ids.values()))
     return Interface(
         directives, bindings, [f"@compute @workgroup_size({shape})", *head], uniforms, size

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from gpucourse.language.axes import three_axes
+from gpucourse.language.limits import WORKGROUP_INVOCATIONS
 from gpucourse.language.source import CourseError
 from gpucourse.views import colors
 from gpucourse.views.cells import GAP, DrawnCell, draw_cell, width_for
@@ -32,7 +34,6 @@ from gpucourse.views.view import View
 Triple = tuple[int, ...]
 
 MOST_DRAWN = 1024
-LARGEST_WORKGROUP = 1024
 _EXCERPT_HEIGHT = 360
 _VECTORS = ("workgroup_id", "local_invocation_id", "global_invocation_id")
 BUILT_INS = (
@@ -101,7 +102,7 @@ def _triple(name: str, value: Any) -> Triple:
         isinstance(n, int | np.integer) and n > 0 for n in parts
     ):
         raise CourseError(f"{name} must be one to three whole numbers from 1 up, not {value!r}.")
-    return (*map(int, parts), 1, 1)[:3]
+    return three_axes(parts)
 
 
 def _flat(position: Triple, extent: Triple) -> int:
@@ -223,9 +224,10 @@ _SCALE = colors.heat(np.arange(64))
 
 def _picture(dispatch: _Dispatch, show: str) -> View:
     size, count = dispatch.workgroup_size, math.prod(dispatch.workgroup_size)
-    if count > LARGEST_WORKGROUP:
+    if count > WORKGROUP_INVOCATIONS:
         raise CourseError(
-            f"A workgroup holds at most {LARGEST_WORKGROUP:,} invocations, and {size} is {count:,}."
+            f"A workgroup holds at most {WORKGROUP_INVOCATIONS:,} invocations, and {size} is "
+            f"{count:,}."
         )
     sheet = _Sheet(dispatch, show)
     entries = [tag("span", f"Each cell is an invocation, and shows its {show}.")]

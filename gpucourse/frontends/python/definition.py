@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,15 @@ from gpucourse.language.source import CourseError, Location, Source
 
 def first_line(node: ast.FunctionDef) -> int:
     return node.decorator_list[0].lineno if node.decorator_list else node.lineno
+
+
+def names_in(node: ast.AST) -> set[str]:
+    """Those in quoted annotations too."""
+    names = {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
+    for child in ast.walk(node):
+        if isinstance(child, ast.arg) and isinstance(child.annotation, ast.Constant):
+            names.update(re.findall(r"\w+", str(child.annotation.value)))
+    return names
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,20 +63,21 @@ class Definition:
     def partly_assigned(self) -> set[str]:
         """The names that have an item or a field assigned to, as in `v[0] = 1` or `p.x = 1`."""
         parts = (node for node in self._nodes if isinstance(node, ast.Subscript | ast.Attribute))
-        return {_root_name(node) for node in parts if isinstance(node.ctx, ast.Store)}
+        return {root_name(node) for node in parts if isinstance(node.ctx, ast.Store)}
 
     @cached_property
     def method_owners(self) -> set[str]:
         """The names that have a method called on them or on a part, which may change them."""
         called = (node.func for node in self._nodes if isinstance(node, ast.Call))
-        return {_root_name(node) for node in called if isinstance(node, ast.Attribute)}
+        return {root_name(node) for node in called if isinstance(node, ast.Attribute)}
 
     @cached_property
     def _nodes(self) -> list[ast.AST]:
         return list(ast.walk(self.node))
 
 
-def _root_name(node: ast.expr) -> str:
+def root_name(node: ast.AST | None) -> str:
+    """`a`, in `a[i].b`."""
     while isinstance(node, ast.Subscript | ast.Attribute):
         node = node.value
     return node.id if isinstance(node, ast.Name) else ""

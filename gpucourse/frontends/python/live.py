@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import copy
 import linecache
-import re
 import warnings
 from collections import ChainMap
 from collections.abc import Mapping
@@ -14,7 +13,7 @@ from types import FunctionType
 
 import numpy as np
 
-from gpucourse.frontends.python.definition import Definition, first_line
+from gpucourse.frontends.python.definition import Definition, first_line, names_in
 from gpucourse.language import limits
 from gpucourse.language.inspection import caller_location, source_of, texts_of
 from gpucourse.language.source import KernelError, Source
@@ -37,17 +36,9 @@ def definition_of(function: object, enclosing: Mapping[str, object]) -> Definiti
         except ValueError:
             continue  # Not assigned yet; the reader will say so.
     visible = ChainMap(closure, dict(enclosing), function.__globals__)
-    frozen = {name: _frozen(visible[name]) for name in _names(node) if name in visible}
+    frozen = {name: _frozen(visible[name]) for name in names_in(node) if name in visible}
     # The globals stay behind the frozen values for helpers that are defined further down.
     return Definition(node, source, ChainMap(frozen, function.__globals__))
-
-
-def _names(node: ast.AST) -> set[str]:
-    names = {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
-    for child in ast.walk(node):
-        if isinstance(child, ast.arg) and isinstance(child.annotation, ast.Constant):
-            names.update(re.findall(r"\w+", str(child.annotation.value)))
-    return names
 
 
 def _frozen(value: object) -> object:

@@ -17,6 +17,7 @@ from gpucourse.frontends.python.scope import Scope
 from gpucourse.frontends.python.statements import StatementReader
 from gpucourse.frontends.python.values import TaichiName, ThreadValue, Value
 from gpucourse.language import limits, traversal, tree
+from gpucourse.language.axes import three_axes
 from gpucourse.language.built_ins import BuiltInFunction
 from gpucourse.language.intrinsics import Thread
 from gpucourse.language.source import KernelError, LimitError, Location
@@ -107,7 +108,7 @@ def _workgroup_shape(size: object, location: Location) -> tuple[int, int, int]:
             "workgroup_size is a whole number from 1, or a tuple of two or three: 64, or (8, 8).",
             location,
         )
-    x, y, z = (*map(int, extents), 1, 1)[:3]
+    x, y, z = three_axes(extents)
     if math.prod((x, y, z)) > limits.WORKGROUP_INVOCATIONS:
         raise LimitError(
             f"A workgroup has at most {limits.WORKGROUP_INVOCATIONS:,} invocations, and this "

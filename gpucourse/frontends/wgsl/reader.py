@@ -15,6 +15,7 @@ from gpucourse.frontends.wgsl.places import Statements
 from gpucourse.frontends.wgsl.types import Structure, WgslType, spelled
 from gpucourse.frontends.wgsl.values import Computed, Handle, Reference, Root
 from gpucourse.language import KernelError, LimitError, Location, layout, limits, tree
+from gpucourse.language.axes import three_axes
 from gpucourse.language.operators import VECTOR_IDS, Id
 from gpucourse.language.types import I32, U32, BufferType, Vector
 
@@ -106,7 +107,7 @@ class _Reader:
             raise builder.error(reason)
         if not conversion.common([extent.type for extent in extents]):
             builder.browser_refuses(reason)
-        x, y, z = (*(int(extent.leaves[0]) for extent in extents), 1, 1)[:3]
+        x, y, z = three_axes([int(extent.leaves[0]) for extent in extents])
         if min(x, y, z) < 1:
             raise builder.error("Each extent of @workgroup_size must be at least 1.")
         if x * y * z > limits.WORKGROUP_INVOCATIONS:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 
+from gpucourse.frontends.python.definition import root_name
 from gpucourse.grading.reading import limits, modules
 from gpucourse.grading.reading.functions import PlainFunction
 from gpucourse.grading.reading.python_calls import CHANGING_METHODS
@@ -62,19 +63,14 @@ class ChangeFinder:
                 changed_inside[function] = _changed_roots(body)
                 changed |= changed_inside[function] - {*parameters, *map(bound_name, body)}
             passed = zip(parameters, call.args, strict=False)
-            changed |= {_root(given) for name, given in passed if name in changed_inside[function]}
+            changed |= {
+                root_name(given) for name, given in passed if name in changed_inside[function]
+            }
         return changed
 
 
 def _changed_roots(nodes: Sequence[ast.AST]) -> set[str]:
-    return {_root(_changed(node)) for node in nodes}
-
-
-def _root(node: ast.AST | None) -> str:
-    """`a`, in `a[i].b`."""
-    while isinstance(node, ast.Subscript | ast.Attribute):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
+    return {root_name(_changed(node)) for node in nodes}
 
 
 def _changed(node: ast.AST) -> ast.AST | None:

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from gpucourse.frontends.python import Definition, Helper, Unreadable
+from gpucourse.frontends.python.definition import names_in
 from gpucourse.grading.reading import constant_calls, effects, limits, modules, tables
 from gpucourse.grading.reading.constants import CannotFollow, Evaluation, UnknownOperand
 from gpucourse.grading.reading.functions import DeclaredKernel, PlainFunction, defaults_of
@@ -174,13 +175,9 @@ class Namespace:
                     methods[line.name] = Helper(self._function(line).definition)
 
     def _function(self, node: ast.FunctionDef) -> Any:
-        names: set[str] = set()
+        names = names_in(node)
         for child in ast.walk(node):
-            if isinstance(child, ast.Name):
-                names.add(child.id)
-            elif isinstance(child, ast.arg) and isinstance(child.annotation, ast.Constant):
-                names.update(re.findall(r"\w+", str(child.annotation.value)))
-            elif isinstance(child, ast.Global):
+            if isinstance(child, ast.Global):
                 for name in child.names:
                     self._volatile[name] = Unreadable(
                         f"`{node.name}` can change `{name}` ({self._location}), so the checker "

@@ -19,7 +19,6 @@ from gpucourse.language.source import Location
 from gpucourse.lowering import scalar_tree
 from gpucourse.lowering.jumps import without_jumps
 
-Jump = scalar_tree.Break | scalar_tree.Continue | scalar_tree.Leave | scalar_tree.Return
 _JUMP_WORDS = ("return", "break", "continue")
 
 
@@ -75,7 +74,9 @@ class Outline:
         for meeting in uniformity.divergent(kernel, probed, subgroup_size=1):
             if meeting in self._probes:
                 self._probes[meeting].uniform = False
-        self._jumps = {each: self._target(each) for each in self.number if isinstance(each, Jump)}
+        self._jumps = {
+            each: self._target(each) for each in self.number if isinstance(each, scalar_tree.Jump)
+        }
 
     def gap_before(self, statement: scalar_tree.Statement) -> Gap:
         return self.gaps[self.number[statement] - 1]
@@ -119,7 +120,7 @@ class Outline:
             probed.append(self._enter(statement, suite))
             gaps.append(self._gap(suite))
         suite.start, suite.end = gaps[0].number, gaps[-1].number
-        if body and not isinstance(body[-1], Jump):
+        if body and not isinstance(body[-1], scalar_tree.Jump):
             probed.append(self._probe(gaps[-1], body[-1].location))
         self._find_spots(body, gaps, owner)
         return tuple(probed)
@@ -159,14 +160,14 @@ class Outline:
             word = first_word(written)
             if word not in ("elif", "else"):
                 self._add_spot(Spot("before", written), gaps[first], depth)
-                if word not in _JUMP_WORDS and not isinstance(body[last], Jump):
+                if word not in _JUMP_WORDS and not isinstance(body[last], scalar_tree.Jump):
                     self._add_spot(Spot("after", written), gaps[last + 1], depth)
 
     def _add_spot(self, spot: Spot, gap: Gap, depth: int) -> None:
         gap.spots[spot] = depth
         self.gaps_at[spot].append(gap)
 
-    def _target(self, jump: Jump) -> float:
+    def _target(self, jump: scalar_tree.Jump) -> float:
         """The number of the gap where a jump lands."""
         for suite in reversed(self.gap_before(jump).suite.lineage):
             match jump, suite.owner:

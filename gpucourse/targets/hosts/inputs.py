@@ -79,9 +79,7 @@ def candidates(kernel: scalar_tree.Kernel) -> Iterator[MadeUpInputs]:
     """The most telling inputs first, and then ones that are ever harder to go wrong on."""
     x, y, z = kernel.workgroup_size
     # Results and counters start as zeros.
-    statements = scalar_tree.statements(kernel.body)
-    counters = {each.place.memory for each in statements if isinstance(each, scalar_tree.Atomic)}
-    filled, written = accesses.read(kernel) - counters, accesses.written(kernel)
+    filled, written = accesses.read(kernel) - accesses.atomic(kernel), accesses.written(kernel)
     # Some kernels are meant for one workgroup only.
     launches = ((2, 2 if y > 1 else 1, 2 if z > 1 else 1), (1, 1, 1))
     # Small numbers, then each index once in a jumble, then in order, then zeros.
