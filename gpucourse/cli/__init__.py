@@ -8,7 +8,8 @@ import os
 import sys
 from typing import Any
 
-from gpucourse.cli.checking import check_file, plain_call
+from gpucourse.cli.checking import check_file
+from gpucourse.cli.quick_start import plain_call
 from gpucourse.language.source import CourseError
 
 WRONG_CALL = 2

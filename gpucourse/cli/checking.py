@@ -1,12 +1,8 @@
-"""What `gpucourse check` does, apart from Typer, so that it starts sooner."""
+"""What `gpucourse check` prints. It needs no Typer, so that `quick_start` can lead here too."""
 
-import argparse
 import json
-import os
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from gpucourse.language.source import CourseError
 
@@ -51,26 +47,3 @@ def check_file(
     if as_json:
         print(json.dumps([verdict.to_json() for verdict in verdicts], indent=2))
     return 0 if all(verdict.passed for verdict in verdicts) else 1
-
-
-def plain_call(words: list[str]) -> dict[str, Any] | None:
-    """The arguments of `check_file`, if these words are an everyday call with no mistake.
-
-    To convert one argument, Typer loads Pydantic, which takes longer than most checks.
-    """
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    parser.add_argument("--exercise", "-e", action="append")
-    parser.add_argument("--json", dest="as_json", action="store_true")
-    parser.add_argument("--no-timing", dest="timing", action="store_false")
-    parser.add_argument("--seed", type=int)
-    with suppress(argparse.ArgumentError, ValueError):
-        options, (command, file) = parser.parse_known_args(words)
-        is_plain = words[0] == command == "check" and not file.startswith("-")
-        if (
-            is_plain
-            and os.path.isfile(file)
-            and os.access(file, os.R_OK)
-            and (options.seed or 0) >= 0
-        ):
-            return {"file": Path(file), **vars(options)}
-    return None

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from gpucourse.bench.checker import measure_checker
 from gpucourse.cli import app
-from gpucourse.cli.checking import plain_call
+from gpucourse.cli.quick_start import plain_call
 from gpucourse.curriculum import exercise, learner
 from gpucourse.devices.taichi.drivers import probe_hardware
 from gpucourse.language import CourseError
