@@ -25,6 +25,9 @@ class FaultSites:
     def __init__(self) -> None:
         self._sites: list[tuple[Guard, str, tree.Guards]] = []
 
+    def __len__(self) -> int:
+        return len(self._sites)
+
     def register(self, kernel: scalar_tree.Kernel, guard: Guard) -> int:
         self._sites.append((guard, kernel.name, kernel.guards))
         return len(self._sites) - 1

@@ -43,8 +43,8 @@ def test_a_device_that_fails_the_self_test_is_passed_over_and_the_doctor_says_wh
     monkeypatch.setattr(f"taichi.{name}", imitation)
     with pytest.warns(gpu.KernelWarning, match=f"vulkan .* is passed over: it gets .*{aspect}"):
         assert gpu.init("vulkan").name == "cpu"
-    (row,) = [line for line in checkup.describe_machine().split("\n") if "passed over" in line]
-    assert aspect in row
+    rows = [line for line in checkup.describe_machine().split("\n") if "passed over" in line]
+    assert rows and all(aspect in row for row in rows)  # Taichi's `cuda` is faulty too, if there.
     if aspect == "subgroups":
         assert gpu.algorithms.reduce(gpu.buffer(np.ones(10_000, np.int32))) == 10_000
 

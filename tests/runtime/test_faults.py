@@ -103,3 +103,12 @@ k.dispatch(1, gpu.zeros(ti.i32, 1))"""
     )
     assert "KernelFault" in endless and "cell [2], line 3" in endless
     assert "KernelFault" in wild and later.strip() == "[7]"
+
+
+def test_of_two_kernels_that_slip_the_earlier_is_reported_with_its_own_line(device):
+    out = gpu.zeros(ti.i32, 1)
+    harmless, dividing = with_body("out[out[0]] = 0"), with_body("x = 1\nout[0] = x // out[0]")
+    for kernel in (harmless, dividing, with_body("out[5] = 1")):
+        kernel.dispatch(1, out)
+    with pytest.raises(gpu.KernelFault, match=r"(?s)Division by zero.*x // out"):
+        out.to_numpy()

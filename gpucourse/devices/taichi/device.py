@@ -107,7 +107,8 @@ class TaichiDevice:
 
     def compile(self, kernel: scalar_tree.Kernel) -> Executable:
         found, size = self._found, self.backend.subgroup_size
-        target = Target(found.name, size, found.workgroup_memory_bytes, found.workgroup_invocations)
+        limits = found.workgroup_memory_bytes, found.workgroup_invocations
+        target = Target(found.name, size, *limits, first_site=len(self._runtime.sites))
         launcher = Launcher(kernel, generate(kernel, target), self._runtime)
         if size == 1 and simulator.may_depend_on_subgroups(kernel):
             return TriedFirst(launcher, kernel, self._runtime, self.read)
@@ -120,9 +121,7 @@ class TaichiDevice:
         return self._runtime.batched(queue_work)
 
     def take_fault(self, before: object = None) -> KernelFault | None:
-        unread, self._runtime.unread_faults = self._runtime.unread_faults, {}
-        faults = [take() for take in unread.values()]
-        return next(filter(None, faults), None)
+        return self._runtime.take_fault()
 
     @cached_property
     def _repeat(self) -> Any:

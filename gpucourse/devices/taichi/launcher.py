@@ -12,12 +12,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from gpucourse.devices.faults import KernelFault
 from gpucourse.devices.protocol import Argument, Groups
 from gpucourse.devices.taichi.runtime import Array, Runtime, load, ti
 from gpucourse.language.types import I32
 from gpucourse.lowering import scalar_tree
-from gpucourse.targets.guards import FAULT_WORDS, turn_limit
+from gpucourse.targets.guards import turn_limit
 from gpucourse.targets.taichi import Parameter, TaichiKernel, Unsupported
 
 
@@ -42,14 +41,14 @@ class Launcher:
         self._runtime = runtime
         self._workers = ti.lang.impl.current_cfg().cpu_max_num_threads
         self._own_arrays: dict[str, Array] = {}
-        self._faults: Array | None = None
+        for guard in source.guards:
+            runtime.sites.register(kernel, guard)
         for argument in source.arguments:
             if argument.role == "scratch":
                 array = runtime.allocate(argument.type, argument.part * self._workers)
                 self._own_arrays[argument.name] = array
             elif argument.role == "faults":
-                self._faults = runtime.allocate(I32, FAULT_WORDS)
-                self._own_arrays[argument.name] = self._faults
+                self._own_arrays[argument.name] = runtime.faults
             elif argument.role == "fence":
                 self._own_arrays[argument.name] = runtime.allocate(I32, 1)
         context = ti._lib.core.KernelLaunchContext
@@ -130,16 +129,5 @@ class Launcher:
         self._runtime.launch(self._compiled, context)
         if self._runtime.leaks_in_flight:
             self._runtime.hold([arguments[number].array for number in self._buffers])
-        if self._faults is not None:
-            self._runtime.unread_faults[self] = self._take_fault
-
-    def _take_fault(self) -> KernelFault | None:
-        assert self._faults is not None
-        happened, site, index, extent, _ = self._runtime.read(self._faults).tolist()
-        if not happened:
-            return None
-        self._faults.fill(0)
-        guard = self._source.guards[site]
-        return KernelFault(
-            guard.reason(self._kernel.name, self._kernel.guards, index, extent), guard.location
-        )
+        if self._source.guards:
+            self._runtime.may_have_fault = True

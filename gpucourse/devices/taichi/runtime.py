@@ -8,15 +8,17 @@ import io
 import linecache
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from gpucourse.devices import nvidia
 from gpucourse.devices.faults import KernelFault
-from gpucourse.language.types import Scalar
+from gpucourse.devices.guarded import FaultSites
+from gpucourse.language.types import I32, Scalar
 from gpucourse.taichi_import import taichi_or_stand_in
+from gpucourse.targets.guards import FAULT_WORDS
 
 ti = taichi_or_stand_in()
 Array = Any  # A Taichi ndarray. Taichi has no type annotations.
@@ -60,8 +62,8 @@ class Runtime:
                 os.environ["TI_ARCH"] = overriding
         # Not the program itself: holding on to that would keep its memory after a `ti.init`.
         self._runtime = ti.lang.impl.get_runtime()
-        # For each guarded kernel that ran since the last readback: takes its fault, if it had one.
-        self.unread_faults: dict[object, Callable[[], KernelFault | None]] = {}
+        self.sites = FaultSites()
+        self.may_have_fault = False  # Whether a guarded kernel ran since the last readback.
         self._in_flight: set[Array] = set()
         self._batch: list[Callable[[], None]] | None = None
 
@@ -73,6 +75,21 @@ class Runtime:
     def allocate(self, word: Scalar, count: int) -> Array:
         """An array of zeros."""
         return ti.ndarray(getattr(ti, str(word)), count)
+
+    @cached_property
+    def faults(self) -> Array:
+        """Where all kernels report. One for each would be many reads, and a read is slow."""
+        return self.allocate(I32, FAULT_WORDS)
+
+    def take_fault(self) -> KernelFault | None:
+        if not self.may_have_fault:
+            return None
+        self.may_have_fault = False
+        happened, site, index, extent, _ = self.read(self.faults).tolist()
+        if not happened:
+            return None
+        self.faults.fill(0)
+        return self.sites.fault(site, index, extent)
 
     def launch(self, compiled: Any, context: Any) -> None:
         self._runtime.prog.launch_kernel(compiled, context)

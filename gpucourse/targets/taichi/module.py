@@ -65,8 +65,9 @@ class Module:
 
     def guard(self, *guards: Guard) -> str:
         """The last two arguments of a guard function. Its guards have consecutive numbers."""
+        site = self.target.first_site + len(self._guards)
         self._guards += guards
-        return f"{len(self._guards) - len(guards)}, {self.argument('faults')}"
+        return f"{site}, {self.argument('faults')}"
 
     @property
     def indentation(self) -> str:

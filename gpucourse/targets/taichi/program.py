@@ -16,6 +16,7 @@ class Target:
     subgroup_size: int
     workgroup_memory_bytes: int = limits.WORKGROUP_MEMORY_BYTES
     workgroup_invocations: int = limits.WORKGROUP_INVOCATIONS
+    first_site: int = 0  # The guards of a device's earlier kernels have the numbers below it.
 
     @property
     def is_spirv(self) -> bool:
