@@ -16,7 +16,7 @@ from gpucourse.grading.exercise import Exercise, HardCase, Inputs, Largest, Size
 from gpucourse.grading.expected import Expected
 from gpucourse.language.source import CourseError
 
-_SHOWN_IN_FULL = 4
+SHOWN_IN_FULL = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +163,7 @@ def _describe(name: str, value: Any) -> str:
         return f"{extent} in {name}" if array.ndim else name
     if array.ndim > 1:  # Its last axis may be that of a vector, so these are no elements.
         return f"{extent.replace('element', 'number')} in {name}"
-    if array.size > _SHOWN_IN_FULL:
+    if array.size > SHOWN_IN_FULL:
         return f"{extent} in {name}"
     items = [f"{x:.6g}" if isinstance(x, float) else str(x) for x in array.ravel().tolist()]
     return f"{name} = [{', '.join(items)}]" if array.ndim else f"{name} = {items[0]}"

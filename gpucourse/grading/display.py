@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from textwrap import indent
 
 from gpucourse.grading.picture import Picture
 from gpucourse.grading.problem import Aspect, Problem
@@ -15,6 +16,7 @@ _WORDS = {True: "yes", False: "no", None: "not reached"}
 _GREEN, _RED, _GREY = "#2e9e5b", "#e0524a", "#8a8f98"
 _COLORS = {True: _GREEN, False: _RED, None: _GREY}
 _MONOSPACE = "font:13px/1.45 var(--jp-code-font-family,monospace)"
+_UNFOLDED_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Feedback:
             parts.append(f"{heading}\n{problem.message}" if heading else problem.message)
             if problem.picture:
                 parts.append(_text_picture(problem.picture))
+            if problem.inputs:
+                parts.append(f"The inputs:\n{indent(problem.inputs, '  ')}")
         text = "\n\n".join([*parts, *self.notes])
         # A learner's line is quoted, and must not send escape codes to someone else's terminal.
         return "".join(c if c.isprintable() or c in "\n\t" else "\ufffd" for c in text)
@@ -59,6 +63,8 @@ class Feedback:
             )
             if problem.picture:
                 parts.append(_html_picture(problem.picture))
+            if problem.inputs:
+                parts.append(_html_inputs(problem.inputs))
         parts += [
             f'<div style="margin-top:.6em;opacity:.8;white-space:pre-wrap">{escape(note)}</div>'
             for note in self.notes
@@ -118,6 +124,15 @@ def _html_picture(picture: Picture) -> str:
         f'<div style="overflow-x:auto"><table style="{_MONOSPACE};border-collapse:collapse;'
         f'margin:.4em 0;table-layout:auto">{body}</table></div>'
         f'<div style="opacity:.8">{_legend(picture, "✗")}</div>'
+    )
+
+
+def _html_inputs(text: str) -> str:
+    unfolded = " open" if text.count("\n") < _UNFOLDED_LINES else ""
+    return (
+        f'<details{unfolded} style="margin-top:.5em"><summary style="cursor:pointer">The inputs'
+        f'</summary><pre style="{_MONOSPACE};margin:.2em 0;white-space:pre;overflow-x:auto;'
+        f'background:none">{escape(text)}</pre></details>'
     )
 
 

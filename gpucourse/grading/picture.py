@@ -51,8 +51,8 @@ def show(mismatch: Mismatch, element: int, leaf: int) -> tuple[str, str]:
 def picture_of(name: str, mismatch: Mismatch) -> Picture:
     element, leaf = first_wrong(mismatch)
     shape, width = mismatch.shape, mismatch.shape[-1]
-    columns = _window(element % width, width, _COLUMNS)
-    rows = _window(element // width, len(mismatch.wrong) // width, _ROWS)
+    columns = window(element % width, width, _COLUMNS)
+    rows = window(element // width, len(mismatch.wrong) // width, _ROWS)
     cells = [[row * width + column for column in columns] for row in rows]
     words = [[show(mismatch, cell, leaf) for cell in row] for row in cells]
     labels = [np.unravel_index(row * width, shape)[:-1] for row in rows]
@@ -67,7 +67,7 @@ def picture_of(name: str, mismatch: Mismatch) -> Picture:
     )
 
 
-def _window(centre: int, extent: int, size: int) -> range:
+def window(centre: int, extent: int, size: int) -> range:
     start = max(0, min(centre - (size - 1) // 2, extent - size))
     return range(start, min(extent, start + size))
 

@@ -21,3 +21,4 @@ class Problem:
     source: str = ""  # The file or cell that the line is in.
     case: str = ""  # The first case that showed it.
     picture: Picture | None = None
+    inputs: str = ""  # For a wrong output, the values that the case began with.

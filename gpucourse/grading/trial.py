@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from gpucourse.grading.cases import Case
 from gpucourse.grading.expected import Mismatch, Tolerance, compare
 from gpucourse.grading.host import Host, HostBuffer, leaf_values
 from gpucourse.grading.problem import Aspect, Problem
+from gpucourse.grading.shown_inputs import shown_inputs
 from gpucourse.language import layout, reinterpret
 from gpucourse.language.source import CourseError, LimitError, Location
 from gpucourse.language.storage import Storage
@@ -154,10 +156,16 @@ class Trial(Host):
         tolerance = self._case.exercise.tolerance or Tolerance(0, 0)
         mismatch = compare(self._case.expected[name], self._contents(array), tolerance)
         if isinstance(mismatch, Mismatch):
-            return self._wrong_element(name, array, mismatch)
-        if mismatch is not None:
-            return self._problem("right", "wrong-output", f"{name} is wrong: {mismatch}.")
-        return None
+            problem = self._wrong_element(name, array, mismatch)
+            element = mismatch.origin[picture.first_wrong(mismatch)[0]]
+            index = np.unravel_index(element, mismatch.shape)
+            near = [(int(i) + 0.5) / n for i, n in zip(index, mismatch.shape, strict=True)]
+        elif mismatch is not None:
+            problem = self._problem("right", "wrong-output", f"{name} is wrong: {mismatch}.")
+            near = []
+        else:
+            return None
+        return replace(problem, inputs=shown_inputs(self._case.inputs, near))
 
     def _wrong_element(self, name: str, array: HostBuffer, mismatch: Mismatch) -> Problem:
         position, leaf = picture.first_wrong(mismatch)
