@@ -67,6 +67,7 @@ PARAMETERS = "out: gpu.Buffer[ti.i32], u: gpu.Buffer[ti.u32], r: gpu.ReadOnly[ti
         ("t.workgroup_id.x = 1", "cannot be assigned"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:assertion is always true:SyntaxWarning")  # Python sees it too.
 def test_a_slip_is_refused_on_its_line_with_the_fix(line, words):
     with pytest.raises(gpu.KernelError) as error:
         with_body(f"x = 0\n{line}", PARAMETERS)
