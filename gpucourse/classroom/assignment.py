@@ -130,10 +130,10 @@ class Assignment:
 
 def credit_in_words(exercise: Exercise) -> str:
     right, safe, efficient = (f"{100 * share:.3g}%" for share in exercise.shares)
-    otherwise = f" Otherwise it earns part of the {right}, by the cases that it gets right."
+    wrong = f"part of the {right}, by the cases that it gets right" if exercise.by_cases else "0"
     return (
         f"A right answer earns {right}, with {safe} more if it is safe and {efficient} more if it "
-        f"is efficient.{otherwise if exercise.by_cases else ''}"
+        f"is efficient. A wrong answer earns {wrong}."
     )
 
 

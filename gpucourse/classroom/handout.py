@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,14 @@ _HOW = (
     "the grading, needs no GPU, and draws new inputs each time.{hidden} Before you hand this "
     "notebook in, save it and run the last cell. For a hint, change `check` to `hint`. "
     'You may answer in Python or in WGSL: `handout.stub("name", "wgsl")` makes a cell for that.'
+)
+_MEANINGS = (
+    "Safe means free of races and the like, in any order of the invocations. Efficient means "
+    "within the task's limits."
+)
+_BESIDE = (
+    "Keep {files} and the folder `exercises` beside this notebook, as they are: the checks need "
+    "them. Hand in the notebook alone."
 )
 _SHOWING = (
     'from gpucourse.curriculum.demos.project_pictures import show_project\n\nshow_project("{name}")'
@@ -71,8 +80,10 @@ def notebook(assignment: Assignment, file_name: str) -> dict[str, Any]:
     ]
     for number, (name, part) in enumerate(assignment.parts.items(), 1):
         exercise = part.public
-        task = f"## {number}. {exercise.title} ({exercise.points:g} points)\n\n{exercise.statement}"
-        task += f"\n\n{credit_in_words(exercise)}" if _credit(exercise) else ""
+        worth = f"{exercise.points:g} point{'s' * (exercise.points != 1)}"
+        task = f"## {number}. {exercise.title} ({worth})\n\n{exercise.statement}"
+        if (credit := credit_in_words(exercise)) != _credits(assignment)[0]:
+            task += f"\n\n{credit}"
         lacking = obstacle(exercise) if assignment.language == "wgsl" else ""
         task += f"\n\n{lacking}" if lacking else ""
         in_wgsl = not lacking and "wgsl" in (assignment.language, exercise.language)
@@ -128,8 +139,19 @@ def _introduction(assignment: Assignment) -> str:
     terms = f"**{assignment.max_total:g} points.** {assignment.terms}"
     has_hidden = any(part.has_hidden_cases for part in assignment.parts.values())
     how = _HOW.format(hidden=" The grading tries further cases." if has_hidden else "")
-    parts = [f"# {assignment.title}", terms, assignment.instructions, how]
+    usual, *others = _credits(assignment)
+    credit = f"{usual} {_MEANINGS}" + " A task with other shares says so." * bool(others)
+    parts = [f"# {assignment.title}", terms, assignment.instructions, how, credit]
+    if declared_by := _declared_by(assignment):
+        names = dict.fromkeys([*(each.name for each in assignment.declarations), declared_by])
+        parts.append(_BESIDE.format(files=", ".join(f"`{name}`" for name in names)))
     return "\n\n".join(part.strip() for part in parts if part)
+
+
+def _credits(assignment: Assignment) -> list[str]:
+    """Each way in which an exercise's points are split, the commonest first."""
+    ways = Counter(credit_in_words(part.public) for part in assignment.parts.values())
+    return [way for way, _ in ways.most_common()]
 
 
 def _setup(assignment: Assignment, file_name: str) -> str:

@@ -15,8 +15,9 @@ from typing import Any
 
 from gpucourse.classroom.assignment import find_exercise
 from gpucourse.classroom.files import printable
+from gpucourse.classroom.open_notebook import likeliest_notebooks
 from gpucourse.classroom.written import written_answers
-from gpucourse.curriculum import catalogue, learner
+from gpucourse.curriculum import catalogue, learner, session
 from gpucourse.curriculum.projects import projects_among
 from gpucourse.curriculum.projects.standing import with_standing
 from gpucourse.grading import Exercise, Submission, Verdict, judge, load_exercises
@@ -32,6 +33,7 @@ class FileCheck:
     verdicts: tuple[Verdict, ...]
     answered: tuple[str, ...] = ()  # Questions, by name.
     unanswered: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()  # Why this may not be the check that the student meant.
 
     @property
     def total(self) -> float:
@@ -45,11 +47,13 @@ class FileCheck:
         return ". ".join(parts)
 
     def __repr__(self) -> str:
-        return "\n\n".join([self._headline(), *(verdict.feedback for verdict in self.verdicts)])
+        feedback = (verdict.feedback for verdict in self.verdicts)
+        return "\n\n".join([self._headline(), *self.cautions, *feedback])
 
     def _repr_html_(self) -> str:
         verdicts = "<br>".join(verdict._repr_html_() for verdict in self.verdicts)
-        return f"<p><b>{escape(self._headline())}</b></p>{verdicts}"
+        cautions = "".join(f"<p>⚠ {escape(caution)}</p>" for caution in self.cautions)
+        return f"<p><b>{escape(self._headline())}</b></p>{cautions}{verdicts}"
 
 
 class Handout:
@@ -70,6 +74,7 @@ class Handout:
         self._file = Path(file).resolve()
         self._exercises = _as_assigned(points, credit or {}, own)
         self._questions = questions
+        session.note_assigned(self._exercises)
 
     def check(self, name: str, *, seed: int | None = None) -> Verdict:
         """Checks the answer in the cells run so far."""
@@ -83,8 +88,7 @@ class Handout:
 
     def check_file(self, file: str | os.PathLike[str] | None = None) -> FileCheck:
         """Checks every answer in the saved notebook."""
-        running = Path(os.environ.get("JPY_SESSION_NAME", ""))  # Jupyter Server sets it.
-        path = Path(file) if file else running if running.is_file() else self._file
+        path, *copies = [Path(file)] if file else likeliest_notebooks(self._file) or [self._file]
         if not path.is_file():
             raise CourseError(f'There is no {path.name}. Name it: handout.check_file("my.ipynb").')
         submission = Submission.from_file(path)
@@ -96,7 +100,25 @@ class Handout:
         verdicts = tuple(verdict for _, verdict in answers.values())
         answered = tuple(written_answers(submission, self._questions))
         unanswered = tuple(name for name in self._questions if name not in answered)
-        return FileCheck(path.name, verdicts, answered, unanswered)
+        cautions = [] if file else self._cautions(submission, copies)
+        return FileCheck(path.name, verdicts, answered, unanswered, tuple(cautions))
+
+    def _cautions(self, saved: Submission, copies: Sequence[Path]) -> list[str]:
+        cautions = []
+        if copies:
+            cautions.append(
+                f"This checked {saved.name}, and not {' or '.join(each.name for each in copies)}. "
+                f'To hand in another, check it by name: handout.check_file("{copies[0].name}").'
+            )
+        if (run := session.cells_run()) and not saved.error:
+            kernels = (kernel.name for each in self._exercises.values() for kernel in each.kernels)
+            defined = filter(run.definitions, kernels)
+            if stale := [n for n in defined if run.fingerprint([n]) != saved.fingerprint([n])]:
+                cautions.append(
+                    f"{saved.name} does not hold {' and '.join(stale)} as last run here. Save the "
+                    "notebook, and run all cells again."
+                )
+        return cautions
 
 
 def assigned_in(submission: Submission, declared_by: Path | None) -> list[Exercise]:

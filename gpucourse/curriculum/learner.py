@@ -132,9 +132,9 @@ def _resolve(exercise: Named) -> Exercise:
     if isinstance(exercise, Exercise):
         return exercise
     if isinstance(exercise, str):
-        return catalogue.exercise(exercise)
+        return session.assigned().get(exercise) or catalogue.exercise(exercise)
     if isinstance(exercise, runtime.Kernel):
-        for each in catalogue.exercises().values():
+        for each in (*session.assigned().values(), *catalogue.exercises().values()):
             if any(signature.name == exercise.name for signature in each.kernels):
                 return each
         return catalogue.exercise(exercise.name)

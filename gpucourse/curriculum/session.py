@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from gpucourse.grading import Exercise, Submission
 from gpucourse.grading.reading.cells import NotebookCell
 from gpucourse.language import CourseError, Source
 from gpucourse.language.inspection import caller_location, running_shell
+
+_ASSIGNED = "_gpucourse_assigned"
 
 
 def cells_run() -> Submission | None:
@@ -19,6 +22,25 @@ def cells_run() -> Submission | None:
     history = enumerate(shell.history_manager.input_hist_raw)
     cells = [NotebookCell(Source(f"cell [{number}]", text)) for number, text in history if text]
     return Submission("the cells that you have run", cells)
+
+
+def note_assigned(exercises: Mapping[str, Exercise]) -> None:
+    """So that in a class's handout, `gpu.check` knows the exercises that `handout.check` does."""
+    if shell := running_shell():
+        shell.user_ns[_ASSIGNED] = exercises
+
+
+def assigned() -> Mapping[str, Exercise]:
+    shell = running_shell()
+    return shell.user_ns.get(_ASSIGNED, {}) if shell else {}
+
+
+def named_notebook() -> Path | None:
+    """The running notebook's file, if VS Code or Jupyter Server tells it."""
+    shell = running_shell()
+    by_vs_code = shell.user_ns.get("__vsc_ipynb_file__") if shell else None
+    path = Path(by_vs_code or os.environ.get("JPY_SESSION_NAME", ""))
+    return path.resolve() if path.suffix == ".ipynb" and path.is_file() else None
 
 
 def calling_script() -> Submission:
@@ -33,9 +55,9 @@ def disagreement_with_saved(exercise: Exercise, session: Submission) -> str | No
 
     That happens when an answer leans on a cell that was since deleted, edited or moved.
     """
-    path = Path(os.environ.get("JPY_SESSION_NAME", ""))  # Jupyter Server sets it for each kernel.
+    path = named_notebook()
     names = [kernel.name for kernel in exercise.kernels]
-    if path.suffix != ".ipynb" or not path.is_file() or not all(map(session.definitions, names)):
+    if path is None or not all(map(session.definitions, names)):
         return None
     saved = Submission.from_file(path)
     if saved.error or saved.fingerprint(names) == session.fingerprint(names):
