@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from gpucourse.classroom.assignment import Assignment
 from gpucourse.classroom.downloads import HandIn, Student
 from gpucourse.classroom.exports import Enrolled
+from gpucourse.classroom.files import printable
 from gpucourse.classroom.lateness import Lateness, lateness_among, time_between
 from gpucourse.classroom.marking import Assessment
 
@@ -22,6 +23,7 @@ class Counted:
     assessment: Assessment
     lateness: Lateness
     note: str = ""  # Why this one, of several.
+    passed_over: tuple[str, ...] = ()  # Each later attempt that cannot be graded, and why.
 
 
 def counted_attempts(
@@ -34,6 +36,7 @@ def counted_attempts(
     is_best = assignment.best_attempt_counts
     waiting = {student: list(student.attempts) or [HandIn()] for student in students}
     leading: dict[Student, tuple[tuple[int, float], HandIn, Assessment]] = {}
+    obstacles: dict[HandIn, str] = {}
     while waiting:
         owners = {attempts.pop(): student for student, attempts in waiting.items()}
         for attempt, assessment in assess(owners):
@@ -41,13 +44,19 @@ def counted_attempts(
             earned = sum(verdict.score for verdict in assessment.verdicts.values())
             earned -= assignment.late.penalty(earned, lateness(student, attempt).days)
             rank = _usability(assessment), earned if is_best else 0
+            if rank[0] != _GRADED:
+                obstacles[attempt] = _obstacle(attempt, assessment)
             if student not in leading or rank > leading[student][0]:
                 leading[student] = rank, attempt, assessment
             if not waiting[student] or (rank[0] == _GRADED and not is_best):
                 del waiting[student]
                 _, attempt, assessment = leading.pop(student)
                 note = _note(student, attempt, is_best)
-                yield Counted(student, attempt, assessment, lateness(student, attempt), note)
+                later = student.attempts[student.attempts.index(attempt) + 1 :] if note else []
+                passed_over = tuple(obstacles[each] for each in later if each in obstacles)
+                yield Counted(
+                    student, attempt, assessment, lateness(student, attempt), note, passed_over
+                )
 
 
 def _usability(assessment: Assessment) -> int:
@@ -56,6 +65,14 @@ def _usability(assessment: Assessment) -> int:
         return _GRADED
     has_content = "not started" in statuses or any(assessment.passages.values())
     return _WITHOUT_A_KERNEL if has_content else _UNUSABLE
+
+
+def _obstacle(attempt: HandIn, assessment: Assessment) -> str:
+    problems = (each.problems[0] for each in assessment.verdicts.values() if each.problems)
+    reason = next((each.message.split("\n")[0] for each in problems), "Its stubs are untouched.")
+    names = ", ".join(each.file for each in attempt.uploads[:3])
+    origin = attempt.time or attempt.download
+    return printable(f"The later {names}, from {origin}, cannot be graded. {reason}")
 
 
 def _note(student: Student, attempt: HandIn, is_best: bool) -> str:

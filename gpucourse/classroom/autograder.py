@@ -59,7 +59,7 @@ def results(assignment: Assignment, root: Path) -> dict[str, Any]:
         tests.append({**_test(assignment, verdict), **scores, "visibility": visibility})
     tests += [_answer(name, assessment.answer(name)) for name in assignment.questions]
     remarks = [f"Days late: {grade.days_late:g}. {assignment.late}"] if grade.days_late else []
-    remarks += [*decisions(override), *override.notes]
+    remarks += [*decisions(override), *(f"Instructor's note: {each}" for each in override.notes)]
     if grade.status == "grader error":
         remarks.append("The grader failed, so this score is not final. Tell your instructor.")
     score = grade.total

@@ -70,6 +70,14 @@ class Student:
     id: str = ""
     attempts: list[HandIn] = field(default_factory=list)  # The oldest first.
     aliases: list[str] = field(default_factory=list)  # Other names, such as the gradebook's.
+    listed_as: str = ""  # The gradebook's name for them.
+
+    @property
+    def label(self) -> str:
+        """For people to read. Files go by `str`, which is the same with a gradebook or without."""
+        if self.listed_as in ("", self.name):
+            return str(self)
+        return f"{self.listed_as} ({self.id or self.name})"
 
     def __str__(self) -> str:
         return self.name if self.id in ("", self.name) else f"{self.name} ({self.id})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from gpucourse.classroom import files
+from gpucourse.classroom import files, sources
 from gpucourse.classroom.exports import read_export
 from gpucourse.classroom.grades import GRADES, read_grades
 from gpucourse.classroom.roster import rows_of
@@ -59,6 +59,8 @@ def fill_gradebook(out: Path, path: Path, column: str | None = None) -> list[str
             enrolled.row.cells[index] = to_cell(enrolled.row.cells[index])
     table = export.table
     files.write(out / UPLOAD, csv_bytes([table.header, *(row.cells for row in table.rows)]))
+    if matches:  # Otherwise it is that of another class.
+        sources.remember_gradebook(out, path, column)
     heading = files.printable(table.header[export.column])
     grades = f"{filled} grade" + "s" * (filled != 1)
     lines = [f"Upload {out / UPLOAD} to {export.system.title()}: {grades} in {heading!r}."]
@@ -67,7 +69,8 @@ def fill_gradebook(out: Path, path: Path, column: str | None = None) -> list[str
     elif points(export.out_of) != points(listed[0].max_total):
         lines.append(f"They are scaled from {listed[0].max_total:g} to {export.out_of:g} points.")
     if pending:
-        lines.append(f"{pending} wait for your marks, and are left as they were.")
+        whose = "1 grade that waits" if pending == 1 else f"{pending} grades that wait"
+        lines.append(f"It leaves out {whose} for your marks.")
     for remark, people in remarks.items():
         lines += [f"{remark}:", *(f"  {person}" for person in people)]
     return lines

@@ -50,6 +50,8 @@ class Grade:
     notes: tuple[str, ...]
     page: str  # The name of the feedback page.
     needs_attention: bool  # Some work could not be graded, and no override has settled it.
+    remarks: tuple[str, ...] = ()  # Those of the notes that are the instructor's own words.
+    is_adjusted: bool = False  # An override sets the total, or changes an exercise's score.
 
 
 def grade_of(
@@ -60,14 +62,15 @@ def grade_of(
     earned |= {name: _question_mark(counted, name, sheets) for name in assignment.questions}
     marks = {name: _overridden(mark, name, override) for name, mark in earned.items()}
     due = {name: mark for name, mark in marks.items() if mark.status != "excused"}
-    notes = [counted.note] if counted.note else []
+    notes = [counted.note, *counted.passed_over] if counted.note else []
     unscored = (v for name, v in verdicts.items() if v.status in _UNSCORED and name in due)
     reasons = (verdict.problems[0].message for verdict in unscored if verdict.problems)
     notes += dict.fromkeys(files.printable(reason.split("\n")[0]) for reason in reasons)
     days = counted.lateness.days if override.days_late is None else override.days_late
+    remarks = tuple(override.notes)
     if TOTAL in override.excused or not due:
-        said = (*decisions(override), *override.notes)
-        return Grade(counted.student, "excused", None, days, 0, marks, said, page, False)
+        said = (*decisions(override), *remarks)
+        return Grade(counted.student, "excused", None, days, 0, marks, said, page, False, remarks)
     status = _status([(verdicts[n] if n in due else marks[n]).status for n in verdicts])
     total, penalty = _total(assignment, due, days)
     is_zero = assignment.missing_is_zero and all(m.status == "missing" for m in due.values())
@@ -79,12 +82,21 @@ def grade_of(
     if total is not None:
         total = round(max(0, total + override.bonuses.get(TOTAL, 0)), 2)
     is_pending = total is None and any(mark.status == "pending" for mark in due.values())
-    is_settled = override.scores or (is_zero and not counted.attempt.uploads)
-    needs_attention = (total is None and not is_pending) or (status in _UNSCORED and not is_settled)
-    notes += [*decisions(override), *override.notes]
-    status = "pending" if is_pending and status not in _UNSCORED else status
+    # Beside graded work too: a kernel that was not found may be right, but misnamed or misplaced.
+    has_gap = any(due[name].score is None for name in verdicts if name in due)
+    is_settled = TOTAL in override.scores or (is_zero and not counted.attempt.uploads)
     return Grade(
-        counted.student, status, total, days, penalty, marks, tuple(notes), page, needs_attention
+        counted.student,
+        "pending" if is_pending and status not in _UNSCORED else status,
+        total,
+        days,
+        penalty,
+        marks,
+        (*notes, *decisions(override), *remarks),
+        page,
+        needs_attention=(total is None and not is_pending) or (has_gap and not is_settled),
+        remarks=remarks,
+        is_adjusted=TOTAL in override.scores or any(marks[n].is_overridden for n in verdicts),
     )
 
 

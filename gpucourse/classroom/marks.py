@@ -110,8 +110,8 @@ def write_sheets(
         files.write(path, csv_bytes([_COLUMNS, *rows]))
         lines.append(f"{path} is new, with {len(new)} answer{'s' * (len(new) != 1)} to mark.")
         old = ((s, sheets.rows.get((s, question), [])) for s, _ in new)
-        if changed := [str(s) for s, marks in old if any(m.score is not None for m in marks)]:
-            lines.append(f"  These have changed since you marked them: {', '.join(changed)}.")
+        if changed := [s.label for s, marks in old if any(m.score is not None for m in marks)]:
+            lines.append(f"  These have changed since you marked them: {'; '.join(changed)}.")
     return lines
 
 

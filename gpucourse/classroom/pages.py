@@ -17,14 +17,11 @@ from gpucourse.classroom.attempts import Counted
 from gpucourse.classroom.downloads import Student
 from gpucourse.classroom.files import safe_name, write
 from gpucourse.classroom.grades import Grade
+from gpucourse.classroom.labels import LABELS, label_of, label_of_part, tally
 from gpucourse.classroom.tables import points
 from gpucourse.workspace.writing import remove_drafts
 
 _BINS = 10
-_STATUSES = [
-    "passed", "partial", "failed", "not started", "pending", "excused", "missing", "unreadable",
-    "over limit", "grader error",
-]  # fmt: skip
 _OURS = b"""<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src"""
 _FINDINGS = {
     "wrong-output": "Wrong output",
@@ -52,6 +49,7 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {"points": points, "credit": credit_in_words}
+    environment.filters |= {"label": label_of, "part_label": label_of_part}
     return environment
 
 
@@ -150,10 +148,10 @@ def class_report(assignment: Assignment, grades: Sequence[Grade], **sections: ob
         unmarked={name: len(each) for name, each in unmarked(assignment, grades).items()},
         mean=statistics.fmean(totals) if totals else None,
         median=statistics.median(totals) if totals else None,
-        statuses=status_counts([grade.status for grade in grades]),
+        statuses=tally(map(label_of, grades)),
         bins=[bins[index] for index in range(_BINS)],
         exercises=sorted(difficulties, key=lambda each: each.mean_share),
-        legend=[s for s in _STATUSES if any(s in dict(each.statuses) for each in difficulties)],
+        legend=[s for s in LABELS if any(s in dict(each.statuses) for each in difficulties)],
         findings=sorted(where.items(), key=lambda item: (-item[1].total(), item[0])),
     )
 
@@ -167,13 +165,8 @@ def unmarked(assignment: Assignment, grades: Sequence[Grade]) -> dict[str, list[
     }
 
 
-def status_counts(statuses: Sequence[str]) -> list[tuple[str, int]]:
-    counts = Counter(statuses)
-    return [(status, counts[status]) for status in _STATUSES if counts[status]]
-
-
 def _difficulty(assignment: Assignment, name: str, grades: Sequence[Grade]) -> _Difficulty:
     exercise, marks = assignment.parts[name].public, [grade.marks[name] for grade in grades]
     scores = [mark.score or 0 for mark in marks if mark.status != "excused"]
     share = statistics.fmean(scores or [0]) / exercise.points
-    return _Difficulty(name, exercise.title, share, status_counts([m.status for m in marks]))
+    return _Difficulty(name, exercise.title, share, tally(map(label_of_part, marks)))

@@ -7,7 +7,7 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from gpucourse.classroom.archives import Allowance
 from gpucourse.classroom.downloads import HandIn, Student
@@ -85,6 +85,8 @@ def enroll(students: list[Student], export: Export) -> dict[Student, Enrolled]:
             enrolled[row.student] = row
     for student, row in enrolled.items():
         student.aliases += row.names
+        if row.student.name != row.student.id:  # Some exports have no column of names.
+            student.listed_as = row.student.name
     return enrolled
 
 
@@ -121,7 +123,7 @@ class Directory:
         def index(key: Callable[[str], str], aliases: bool) -> dict[str, list[Student]]:
             found: dict[str, list[Student]] = defaultdict(list)
             for each in students:
-                names: Iterable[str] = (each.name, each.id, str(each), *each.aliases * aliases)
+                names = (each.name, each.id, str(each), each.label, *each.aliases * aliases)
                 for name in {key(name) for name in names} - {""}:
                     found[name].append(each)
             return dict(found)
@@ -137,7 +139,7 @@ class Directory:
         # A spreadsheet may have garbled the accents in "núñez (3)".
         if not found and (identity := re.search(r"\(([^()]+)\)$", name)):
             found = [each for each in self._as_graded.get(identity[1].casefold(), []) if each.id]
-        found = [each for each in found if str(each) == name] or found
+        found = [each for each in found if name in (str(each), each.label)] or found
         if len(found) > 1:
             both = " and ".join(map(str, found))
             raise CourseError(f"{row.place}: {name} could be {both}. Write one of these instead.")
@@ -158,7 +160,7 @@ class Directory:
         digits = re.findall(r"\d+", words)  # s12 is no misspelling of s13.
         names = [each for each in self._by_any_name if re.findall(r"\d+", each) == digits]
         close = difflib.get_close_matches(words, names, 1, cutoff=0.7)
-        meant = " or ".join(map(str, self._by_any_name[close[0]])) if close else ""
+        meant = " or ".join(each.label for each in self._by_any_name[close[0]]) if close else ""
         return f" Did you mean {meant}?" if meant else ""
 
 

@@ -18,6 +18,7 @@ from gpucourse.classroom.downloads import Student, System, students_in
 from gpucourse.classroom.exports import Enrolled, Export, read_export
 from gpucourse.classroom.gradebook import UPLOAD, fill_gradebook
 from gpucourse.classroom.grades import GRADES, RESULTS, Grade, grade_of, write_grades
+from gpucourse.classroom.labels import label_of, tally
 from gpucourse.classroom.marks import MARKS, Sheets, read_sheets, write_sheets
 from gpucourse.classroom.outputs import FEEDBACK, QUESTIONS, REPORT, in_use, pack_feedback
 from gpucourse.classroom.overrides import OVERRIDES, TOTAL, Override, read_overrides
@@ -28,6 +29,8 @@ from gpucourse.classroom.submitters import with_submitters
 from gpucourse.grading.reading.cells import CODE_SUFFIXES
 from gpucourse.language import CourseError
 from gpucourse.workspace.writing import remove_drafts
+
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class _Graded:
     answers: dict[Student, dict[str, str]] = field(default_factory=dict)
     work: dict[Student, Work] = field(default_factory=dict)
     doubts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # And of whom.
+    passed_over: list[str] = field(default_factory=list)
 
 
 def grade_class(
@@ -76,6 +80,10 @@ def grade_class(
     if any(out.resolve().is_relative_to(path.resolve()) for path in paths):
         raise CourseError(f"{out} lies in the submissions, which are never changed. Use --out.")
     assignment = load_assignment(folder, seed)
+    if not paths:
+        if only or system:
+            raise CourseError(f"Name the submissions that --{'only' if only else 'system'} is for.")
+        sources.require_earlier(out)
     named = Sources([Download(path, system) for path in paths], gradebook, column)
     with in_use(out), ExitStack() as opened:
         used, warnings = (named, []) if only else sources.with_earlier(out, named)
@@ -88,7 +96,8 @@ def grade_class(
         graded = _grade(assignment, group, out, store, workers or usable_cores(), on_progress)
         grades = [graded.grades[student] for student in group.students]
         warnings += group.warnings
-        warnings += [f"{doubt}: {', '.join(sorted(who))}." for doubt, who in graded.doubts.items()]
+        warnings += [f"{doubt}: {'; '.join(sorted(who))}." for doubt, who in graded.doubts.items()]
+        warnings += sorted(graded.passed_over)
         pages.remove_stale(out / FEEDBACK, [grade.page for grade in grades])
         pages.write_folder(
             out / QUESTIONS, pages.question_pages(assignment, grades, graded.answers)
@@ -108,6 +117,11 @@ def grade_class(
         lines += [*warnings, *write_grades(assignment, grades, out)]
         if gradebook:
             lines += fill_gradebook(out, gradebook, column)
+            if not named.gradebook:
+                lines.append(
+                    f"The gradebook is {gradebook}, as before, and {UPLOAD} repeats its other "
+                    "columns. If those have changed, name a fresh export with --gradebook."
+                )
         elif (out / UPLOAD).exists():
             lines.append(f"{out / UPLOAD} is from an earlier run. Pass --gradebook to renew it.")
     return Outcome(group.systems[0], grades, store.reused, lines)
@@ -175,7 +189,10 @@ def _grade(
         graded.grades[student], graded.work[student] = grade, Work.of(student, counted.assessment)
         graded.answers[student] = {n: counted.assessment.answer(n) for n in assignment.questions}
         for doubt, detail in _doubts(assignment, counted, override, group.sheets):
-            graded.doubts[doubt].append(f"{student}{detail}")
+            graded.doubts[doubt].append(f"{student.label}{detail}")
+        graded.passed_over += [
+            f"An earlier attempt counts for {student.label}. {why}" for why in counted.passed_over
+        ]
         on_progress(len(graded.grades), len(names))
     return graded
 
@@ -188,9 +205,6 @@ def _doubts(
     if doubt and str(assignment.late) and override.days_late is None:
         count = f"{days:g} day{'s' * (days != 1)}"
         yield f"{doubt}, so these count as {count} late unless {OVERRIDES} gives days_late", ""
-    if counted.note and not assignment.best_attempt_counts:
-        if counted.attempt is not counted.student.attempts[-1]:
-            yield "The last attempt cannot be graded, so an earlier one counts", ""
     if override.scores:
         with_it = grade_of(assignment, counted, override, sheets).total
         without = grade_of(assignment, counted, replace(override, scores={}), sheets).total
@@ -262,15 +276,15 @@ def _summary(
 ) -> list[str]:
     kinds = ("plain files" if each == "plain" else f"a {each.title()} download" for each in systems)
     origin = " and ".join(dict.fromkeys(kinds))
-    counts = pages.status_counts([grade.status for grade in grades])
-    tally = ", ".join(f"{count} {status}" for status, count in counts)
-    lines = [f"{len(grades)} student{'s' * (len(grades) != 1)}, from {origin}: {tally}."]
+    counts = ", ".join(f"{count} {label}" for label, count in tally(map(label_of, grades)))
+    lines = [f"{len(grades)} student{'s' * (len(grades) != 1)}, from {origin}: {counts}."]
     if len(downloads) > 1:
         merged = ", then ".join(str(each.path) for each in downloads)
         lines.append(f"Merged {merged}. With --only, just those that you name are graded.")
     if reused:
         lines.append(f"{reused} had not changed since an earlier run.")
     lines.append(f"Wrote {GRADES}, {REPORT} and {FEEDBACK}/ in {out}.")
-    if waiting := sum(grade.needs_attention for grade in grades):
-        lines.append(f"{waiting} could not be graded in full. The report says why.")
+    if waiting := [grade.student.label for grade in grades if grade.needs_attention]:
+        who = "; ".join(waiting[:_MOST_NAMED]) + "; and more" * (len(waiting) > _MOST_NAMED)
+        lines.append(f"{len(waiting)} could not be graded in full: {who}. The report says why.")
     return lines

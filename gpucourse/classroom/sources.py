@@ -32,7 +32,7 @@ class Sources:
 
 
 def with_earlier(out: Path, named: Sources) -> tuple[Sources, list[str]]:
-    """Also gives a line for what is gone, and for a gradebook that was not named again.
+    """Also gives a line for each file that is gone.
 
     A download that is named again keeps its place, unless all are named.
     """
@@ -42,13 +42,31 @@ def with_earlier(out: Path, named: Sources) -> tuple[Sources, list[str]]:
     gone = [earlier.pop(path) for path in list(earlier) if not path.exists()]
     lines = [f"{each.path}, graded here before, is gone and is left out." for each in gone]
     downloads = list((now if earlier.keys() <= now.keys() else earlier | now).values())
+    if not downloads:
+        raise CourseError(" ".join([*lines, f"No download is left for {out}. Name one to grade."]))
     if named.gradebook or not before.gradebook:
         return replace(named, downloads=downloads), lines
     if not before.gradebook.exists():
         lines.append(f"{before.gradebook}, the gradebook of the last grading, is gone.")
         return replace(named, downloads=downloads), lines
-    lines.append(f"The gradebook is {before.gradebook}, as before. --gradebook names a newer one.")
     return Sources(downloads, before.gradebook, named.column or before.column), lines
+
+
+def require_earlier(out: Path) -> None:
+    if not _remembered(out).downloads:
+        raise CourseError(
+            f"Nothing has been graded into {out} yet. Name the submissions, a zip or a folder, "
+            "after the assignment's folder. If you graded into another place, name it with --out."
+        )
+
+
+def remember_gradebook(out: Path, gradebook: Path, column: str | None) -> None:
+    """Or the next grading would go back to an older export, with its outdated columns."""
+    try:
+        before = _remembered(out)
+    except CourseError:
+        return  # The next grading refuses the record, and has every file named again.
+    remember(out, replace(before, gradebook=gradebook, column=column))
 
 
 def remember(out: Path, used: Sources) -> None:

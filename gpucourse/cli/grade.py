@@ -23,13 +23,14 @@ def _resumable() -> Iterator[None]:
 def grade(
     folder: AssignmentFolder,
     submissions: Annotated[
-        list[Path],
+        list[Path] | None,
         typer.Argument(
-            metavar="SUBMISSIONS...",
-            help="A folder, or the zip from Canvas, Moodle or Blackboard. Several are merged.",
+            metavar="[SUBMISSIONS]...",
+            help="A folder, or the zip from Canvas, Moodle or Blackboard. Several are merged, also "
+            "with those graded before, which need not be named again.",
             exists=True,
         ),
-    ],
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="Where results go. By default DIR/graded.", file_okay=False)
     ] = None,
@@ -60,7 +61,7 @@ def grade(
         task = bar.add_task("Grading", total=None)
         outcome = grade_class(
             folder,
-            submissions,
+            submissions or [],
             out or folder / "graded",
             gradebook=gradebook,
             column=column,

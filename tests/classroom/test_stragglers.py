@@ -30,7 +30,7 @@ def test_a_second_download_joins_the_class_and_stays_in_it(late_week, grade):
     rows = grade(late_week, LATER, named="later.zip")
     assert totals(rows) == MERGED
     assert "the last that can be graded counts, from download.zip" in rows["3"]["notes"]
-    assert "an earlier one counts: cy (3)." in grade.said
+    assert "An earlier attempt counts for cy (3). The later a.pdf, from later.zip," in grade.said
     assert totals(grade(late_week, FIRST)) == MERGED
 
 
@@ -56,10 +56,18 @@ def test_the_best_attempt_is_chosen_after_its_penalty(late_week, grade):
 
 
 @pytest.mark.parametrize(
-    ("file", "content"),
-    [("a.pdf", "%PDF"), ("a.ipynb", '{"cells'), ("a.py", BLANK), ("b.py", "x=1")],
+    ("file", "content", "reason"),
+    [
+        ("a.pdf", "%PDF", "is a PDF"),
+        ("a.html", "<!DOCTYPE html>", "is a web page"),
+        ("a.ipynb", '{"cells', "cut off"),
+        ("a.py", BLANK, "stubs are untouched"),
+        ("b.py", "x=1", "no kernel called double"),
+    ],
 )
-def test_a_last_attempt_that_cannot_be_graded_hides_no_earlier_one(late_week, grade, file, content):
+def test_a_last_attempt_that_cannot_be_graded_is_named_and_hides_no_earlier_one(
+    late_week, grade, tmp_path, file, content, reason
+):
     attempts = {
         "W_ann_attempt_2030-10-19-12-00-00_a.py": WRONG,
         "W_ann_attempt_2030-10-20-12-00-00_a.py": RIGHT,
@@ -67,9 +75,13 @@ def test_a_last_attempt_that_cannot_be_graded_hides_no_earlier_one(late_week, gr
     }
     row = grade(late_week, attempts)["ann"]
     assert (row["total"], row["days_late"]) == ("10", "0")
-    assert row["notes"] == (
-        "Of 3 attempts the last that can be graded counts, from 2030-10-20 12:00:00."
+    assert row["notes"].startswith(
+        "Of 3 attempts the last that can be graded counts, from 2030-10-20 12:00:00. "
     )
+    pages = (tmp_path / "out" / name for name in ("report.html", "feedback/ann.html"))
+    for text in (row["notes"], grade.said, *(page.read_text("utf-8") for page in pages)):
+        assert f"The later {file}, from 2030-10-28 12:00:00, cannot be graded." in text
+        assert reason in text
 
 
 def test_a_mailed_file_finds_its_student_through_the_gradebook(late_week, grade, tmp_path):
@@ -103,12 +115,38 @@ def test_a_missing_student_who_mails_keeps_their_id_and_the_gradebook_is_remembe
     assert "does not tell when it came" in grade.said and "Did you mean" not in grade.said
 
 
+def test_grading_again_needs_no_names_and_takes_the_newest_export(week, tmp_path, monkeypatch):
+    def command(line):
+        result = CliRunner().invoke(app, line.split())
+        return str(result.exception or result.output)
+
+    monkeypatch.chdir(tmp_path)
+    export = "Student,ID,Section,Week 0 (4),Week 1 (5)\nAnn,{},A,{},\n".format
+    exports = {"old.csv": export(1, 20), "new.csv": export(1, 22), "other.csv": export(7, 0)}
+    kit.lay_out(tmp_path, {"a.zip": kit.zipped({"ann_1_91_a.py": RIGHT}), **exports})
+    assert "Nothing has been graded" in command("grade week")
+    assert not (week / "graded").exists()
+    command("grade week a.zip --gradebook old.csv --workers 1")
+    command("gradebook week/graded new.csv")
+    command("gradebook week/graded other.csv")  # Of another class.
+    kit.lay_out(week, {"overrides.csv": "student,exercise,score\nann,,7\n"})
+    assert "The gradebook is new.csv" in command("grade week --workers 1")
+    (row,) = kit.read_csv(week / "graded" / "upload.csv")
+    assert (row["Week 0 (4)"], row["Week 1 (5)"]) == ("22", "7")
+    assert "--gradebook" not in (week / "graded" / "report.html").read_text("utf-8")
+
+    assert "that --only is for" in command("grade week --only")
+    (tmp_path / "a.zip").unlink()
+    assert "a.zip, graded here before, is gone" in command("grade week")
+    assert len(kit.read_csv(week / "graded" / "grades.csv")) == 1
+
+
 def test_a_number_is_never_taken_for_a_misspelling_of_another(week, grade, tmp_path):
     export = "Student,ID,SIS Login ID,Section,Week 1 (5)\nAnn Lee,1,student12,A,\n"
     overrides = "student,exercise,score\nstudent13,,7\nAnne Lee,,8\n"
     kit.lay_out(tmp_path, {"export.csv": export, "week/overrides.csv": overrides})
     grade(week, {"leeann_1_91_a.py": RIGHT}, gradebook=tmp_path / "export.csv")
-    assert "'student13'.\n" in grade.said and "'Anne Lee'. Did you mean leeann (1)?" in grade.said
+    assert "'student13'.\n" in grade.said and "'Anne Lee'. Did you mean Ann Lee (1)?" in grade.said
 
 
 def test_no_page_outlives_its_student_but_the_instructors_files_stay(week, grade, tmp_path):
