@@ -14,9 +14,9 @@ COSTLY_TURN = 64  # A turn that waits or uses atomics takes about this many time
 _ADVICE = "Run it under gpu.simulate() to see which invocation did it."
 
 
-def turn_limit(guards: Guards, invocations: int) -> int:
+def turn_limit(guards: Guards, invocations: int, most: int = 2**26) -> int:
     """The turns that one invocation may take in all. A small dispatch can afford more."""
-    return min(max(2**32 // invocations, 2**22), 2**26) if guards is Guards.ALL else 2**30
+    return min(max(2**32 // invocations, 2**22), most) if guards is Guards.ALL else 2**30
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,21 @@ def test_a_lost_device_is_an_error_and_the_next_call_starts_another(values, queu
         values.to_numpy()
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+@pytest.mark.parametrize("wait", [gpu.Buffer.to_numpy, lambda _: gpu.sync()], ids=["read", "sync"])
+def test_a_device_that_is_lost_during_a_wait_is_an_error_and_no_hang(values, monkeypatch, wait):
+    def lose(block):
+        raise RuntimeError("The WGPU device was lost")
+
+    monkeypatch.setattr(backends.current_device()._commands.device._poller, "_poll_func", lose)
+    count_up.dispatch(1, values)
+    with pytest.raises(gpu.CourseError, match="GPU stopped working.*no longer answers"):
+        wait(values)
+    with pytest.warns(gpu.KernelWarning, match="started again"):
+        count_up.dispatch(1, fresh := gpu.zeros(ti.i32, 4))
+    assert fresh.to_numpy().tolist() == [1] * 4
+
+
 def test_a_refused_allocation_is_an_error_and_the_device_goes_on(values, monkeypatch):
     from wgpu import GPUOutOfMemoryError
 

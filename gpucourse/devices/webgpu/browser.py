@@ -140,8 +140,9 @@ class _Queue:
         while self._device.dropped:
             self._device.dropped.pop().destroy()
 
-    def on_submitted_work_done_sync(self) -> None:
-        self._device.finish(self._queue.onSubmittedWorkDone())
+    def on_submitted_work_done_async(self) -> Any:
+        promise = self._queue.onSubmittedWorkDone()
+        return SimpleNamespace(sync_wait=lambda: self._device.finish(promise))
 
 
 class _Buffer(_Object):

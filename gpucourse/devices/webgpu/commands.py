@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from gpucourse.devices.webgpu.api import wgpu
+from gpucourse.devices.webgpu.waiting import wait_for
 from gpucourse.language.inspection import mistake
 
 Usage = wgpu.BufferUsage
@@ -120,7 +121,7 @@ class Commands:
         self._submits = 0
         with self.failures():
             self.device.queue.submit([])  # Else a write would wait for the next submit.
-            self.device.queue.on_submitted_work_done_sync()
+            wait_for(self.device.queue.on_submitted_work_done_async(), self.device)
 
     @contextmanager
     def failures(self) -> Iterator[None]:
@@ -145,7 +146,7 @@ class Fetch:
         """Waits for this copy, and for no later work."""
         if self._bytes is None:
             with self._commands.failures():
-                self._mapped.sync_wait()
+                wait_for(self._mapped, self._commands.device)
                 self._bytes = self._staging.read_mapped()
             self._staging.destroy()
         assert self._bytes is not None

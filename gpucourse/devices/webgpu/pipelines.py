@@ -21,6 +21,8 @@ from gpucourse.lowering import scalar_tree
 from gpucourse.targets.guards import Guard, turn_limit
 
 _MOST_ALONG_AN_AXIS = 65_535
+# A guarded turn takes 86 ns on an H200, and Windows resets a GPU whose kernel takes 2 s.
+_MOST_GUARDED_TURNS = 2**24
 
 # An indirect dispatch past the limit would silently run nothing, so this folds its counts first.
 _FOLD = """
@@ -159,7 +161,7 @@ class Pipelines:
     def _place_uniforms(
         self, variant: _Variant, arguments: Sequence[Argument], groups: Groups, invocations: int
     ) -> int:
-        turns = turn_limit(self._kernel.guards, invocations)
+        turns = turn_limit(self._kernel.guards, invocations, _MOST_GUARDED_TURNS)
         given: list[Any] = [*arguments, None, [turns], groups]  # As `Guarded` adds parameters.
         numbers = (
             (given[k].shape[part] if given[k] else 0) if is_extent else given[k][part]
