@@ -51,7 +51,7 @@ def pass_kernel(key: Any, value: Any, tiling: Tile) -> gpu.Kernel:
     """
     items, tile_size, unrolled = tiling.items, tiling.size, tiling.unrolled
     lanes, subgroups, mark_every = tiling.subgroup_size, tiling.subgroups, tiling.mark_every
-    looks_back, window = tiling.single_pass, tiling.window
+    looks_back, window, early_values = tiling.single_pass, tiling.window, tiling.early_values
     is_signed, is_float = key.kind == "i", key.is_float
     has_values, value_type = value is not None, value or key  # Unused buffers need a type too.
     digits_each = -(-DIGITS // tiling.workgroup_size)  # For each invocation, rounded up.
@@ -135,7 +135,8 @@ def pass_kernel(key: Any, value: Any, tiling: Tile) -> gpu.Kernel:
             places[row] = take_place(t, cursors, marks, digit, by_marks, lanes)
             staged[places[row]] = held[row]
         if ti.static(has_values):
-            load_rows(t, values, tile, n, held)  # Over the keys. They arrive while step 4 waits.
+            if ti.static(early_values):  # Over the keys. They arrive while step 4 waits.
+                load_rows(t, values, tile, n, held)
 
         # 4. Find how far each digit's keys move, from their place in the tile to the output.
         for digit in own_digits:
@@ -159,6 +160,8 @@ def pass_kernel(key: Any, value: Any, tiling: Tile) -> gpu.Kernel:
             if place < length:
                 sorted_keys[targets[k]] = ti.bit_cast(bits, key)
         if ti.static(has_values):
+            if ti.static(not early_values):
+                load_rows(t, values, tile, n, held)
             gpu.barrier()  # All keys have left `staged`, so the values can have it.
             for row in each_item(items, unrolled):
                 staged[places[row]] = held[row]

@@ -30,6 +30,9 @@ class Tile:
     vector: int = 1  # The neighbours that an invocation takes at once, where one load fetches them.
     most_workgroups: int = 4096  # Where a workgroup takes many tiles.
     window: int = 1  # The earlier tiles that a sort looks back at in one go.
+    # Whether a sort fetches its values while it waits for earlier tiles. That hides their latency,
+    # but takes registers, so that fewer workgroups fit on the GPU.
+    early_values: bool = True
 
     @property
     def size(self) -> int:
@@ -76,7 +79,7 @@ _TABLES: dict[str, dict[str, list[tuple[int, Any]]]] = {
         "sort_pairs": [
             _row(256, 8, 18, mark_every=2, window=4),
             _row(384, 14, 22, mark_every=2, window=8),
-            _row(256, 34),
+            _row(256, 30, mark_every=2, window=2, early_values=False),
         ],
         "copy": [_row(256, 8, vector=4)],
     },

@@ -37,6 +37,7 @@ def watched(request):
     def simulate():
         shape = {"workgroup_size": max(32, lanes), "items": 3, "unrolled": single_pass}
         shape["mark_every"] = 2 if single_pass else 0
+        shape["early_values"] = lanes < 32
         with gpu.simulate(subgroup_size=lanes, schedule=schedule, detail=False) as trace:
             with tuning.overridden(single_pass=single_pass, **shape):
                 yield
