@@ -15,8 +15,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
 
 from gpucourse.language import layout, tree
 from gpucourse.language.source import Location
@@ -24,6 +24,8 @@ from gpucourse.language.tree import BufferParameter as BufferParameter
 from gpucourse.language.tree import Guards
 from gpucourse.language.tree import Memory as Memory
 from gpucourse.language.types import I32, Scalar, Type
+
+_AnyKernel = TypeVar("_AnyKernel", bound="Kernel")
 
 
 @dataclass(frozen=True, eq=False)
@@ -338,6 +340,11 @@ class Kernel:
         shared = (array for array in self.arrays if array.space == "shared")
         sizes = (math.prod(array.shape) * layout.stride(array.element) for array in shared)
         return sum(-(-size // granule) * granule for size in sizes)
+
+    def unguarded(self: _AnyKernel) -> _AnyKernel:
+        """With no check of an index or of a loop, in either of its trees."""
+        structured = replace(self.structured, guards=Guards.NONE)
+        return replace(self, structured=structured, guards=Guards.NONE)
 
 
 def statements(body: Body) -> Iterator[Statement]:

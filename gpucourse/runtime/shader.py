@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 from gpucourse.language.inspection import mistake, running_shell
 from gpucourse.language.source import KernelError, Location, Source
-from gpucourse.language.tree import Guards
 from gpucourse.lowering import lower, scalar_tree
 from gpucourse.runtime.buffers import Buffer
 from gpucourse.runtime.kernel import Kernel
@@ -60,8 +59,7 @@ class ShaderKernel(Kernel):
         self._shader = shader
 
     def unchecked(self) -> ShaderKernel:
-        unguarded = replace(self._shader.structured, guards=Guards.NONE)
-        return ShaderKernel(replace(self._shader, structured=unguarded, guards=Guards.NONE))
+        return ShaderKernel(self._shader.unguarded())
 
     @property
     def source(self) -> str:

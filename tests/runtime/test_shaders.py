@@ -148,3 +148,12 @@ def test_the_step_through_opens_at_a_race_in_a_helper_and_shows_a_structs_floats
         gpu.wgsl(text).dispatch(1, gpu.buffer(struct.pack("<I2f", 7, 1.25, 1.25), ti.u32))
     view = gpu.views.step_through(trace)
     assert view.text().startswith("Line") and view.text(0).count("1.25") == 2
+
+
+def test_an_unchecked_shader_has_no_guards_and_takes_the_same_resources():
+    add, out = gpu.wgsl(ADD), gpu.zeros(ti.u32, 4)
+    bare = add.unchecked()
+    assert bare.tree.guards.name == bare.tree.structured.guards.name == "NONE"
+    assert add.tree.guards.name == "ALL"
+    bare.dispatch(1, gpu.buffer([1, 2, 3, 4]), 10, out)
+    assert out.to_numpy().tolist() == [11, 12, 13, 14]

@@ -6,7 +6,6 @@ GPUCOURSE_RECORD=FILE python -m gpucourse.curriculum.demos.tier_times
 from __future__ import annotations
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +22,6 @@ from gpucourse.grading.judging import kernels_of
 from gpucourse.grading.timing import runnable
 from gpucourse.grading.validation import examples
 from gpucourse.language import CourseError
-from gpucourse.language.tree import Guards
 from gpucourse.lowering import scalar_tree
 
 NAME = "20 tiers"
@@ -48,7 +46,7 @@ def measure(project: Project, scale: int) -> dict[str, Values]:
     case, bronze, figures = project.case(scale), None, {}
     for tier in TIERS:
         kernels = example(project, tier)
-        run = ChainRun(kernels, case, runnable({k: _unguarded(v) for k, v in kernels.items()}))
+        run = ChainRun(kernels, case, runnable({k: v.unguarded() for k, v in kernels.items()}))
         run.outputs()
         with runtime.record() as frames:
             for _ in range(_FRAMES):
@@ -62,11 +60,6 @@ def measure(project: Project, scale: int) -> dict[str, Values]:
                 raise CourseError(f"In {project.name}, {tier} and bronze disagree on {name}.")
         figures[tier] = {"steps": count_steps(project, kernels).steps, "milliseconds": milliseconds}
     return figures
-
-
-def _unguarded(kernel: scalar_tree.Kernel) -> scalar_tree.Kernel:
-    structured = replace(kernel.structured, guards=Guards.NONE)
-    return replace(kernel, structured=structured, guards=Guards.NONE)
 
 
 def _measure_all() -> Values:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gpucourse.curriculum.chapters.lists import lists_in_any_order
 from gpucourse.curriculum.families.family import Answers, Family, Slip, code
 from gpucourse.curriculum.families.vocabulary import buffer_of, prose
 from gpucourse.curriculum.hard_cases import largest
@@ -60,21 +61,9 @@ def bin_spans(name: str, given: str, outside: str, width: int) -> Exercise:
         return {one: a, two: b, "offsets": offsets, "cursors": cursors, "bins": bins, "n": n}
 
     def reference(cursors: Array, bins: int, **inputs: Any) -> Values:
-        homes, wanted = pairs(inputs[one], inputs[two], bins)
-
-        def objection(entries: Array) -> str | None:
-            wrong = homes[entries[np.lexsort((entries, homes))] != wanted]
-            if len(wrong) == 0:
-                return None
-            found, right = (
-                sorted(each[homes == wrong[0]].tolist())[:12] for each in (entries, wanted)
-            )
-            return (
-                f"the list of bin {wrong[0]}, once sorted, starts {found}, but should start {right}"
-            )
-
+        entries = lists_in_any_order(*pairs(inputs[one], inputs[two], bins))
         anything = Expected(cursors, where=False)
-        return {"entries": Expected(wanted, objection=objection), "cursors": anything}
+        return {"entries": entries, "cursors": anything}
 
     def most_reads(bins: int, **inputs: Any) -> int:
         return 8 + 4 * int(np.bincount(pairs(inputs[one], inputs[two], bins)[1], minlength=1).max())

@@ -15,7 +15,7 @@ from gpucourse.grading import Budget, Exercise, HardCase, Largest, Signature
 from gpucourse.language.stand_in import ti
 
 
-def tree_over(lower: Array, upper: Array, lean: int, rng: Rng) -> Values:
+def bvh_of_boxes(lower: Array, upper: Array, lean: int, rng: Rng) -> Values:
     """A BVH that halves its leaves, or with a `lean` of 1 or -1 splits one off at that end."""
     n = len(lower)
     lower, upper = (np.concatenate([corners[1:], corners]) for corners in (lower, upper))
@@ -38,7 +38,7 @@ def query_tree(name: str, test: str, rule: str) -> Exercise:
     def scene(n: int, room: int, side: int, lean: int, rng: Rng, count: int) -> Values:
         corners = rng.integers(-room, room + 1, (n + count, 2))
         opposites = corners + rng.integers(1, side + 1, corners.shape)
-        tree = tree_over(corners[:n], opposites[:n], lean, rng)
+        tree = bvh_of_boxes(corners[:n], opposites[:n], lean, rng)
         queries = {"low": corners[n:], "high": opposites[n:]}
         return {**tree, "weights": rng.integers(1, 10**5 + 1, n), **queries, "n": n, "count": count}
 
