@@ -20,7 +20,8 @@ _EXTENSIONS = (
 )
 _NOTEBOOKS = "@jupyterlab/notebook-extension:tracker"
 _SETTINGS = {
-    _NOTEBOOKS: {**LAB_SETTINGS[_NOTEBOOKS], "autoStartDefaultKernel": True},
+    # Each open notebook has a Python of its own, whose memory closing it should give back.
+    _NOTEBOOKS: LAB_SETTINGS[_NOTEBOOKS] | {"autoStartDefaultKernel": True, "kernelShutdown": True},
     "@jupyterlab/docmanager-extension:plugin": {"autosave": False},  # static/work.js saves.
     "@jupyterlab/apputils-extension:themes": {"adaptive-theme": True},
 }

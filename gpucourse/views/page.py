@@ -21,6 +21,7 @@ from gpucourse.views.markup import escape, tag
 
 _ITEM_START = re.compile('(?=<g class="item)')
 _DRAWING = re.compile("<svg xmlns.*?</svg>", re.DOTALL)
+_NOT_ASCII = re.compile("[^\x00-\x7f]")
 
 
 @cache
@@ -68,6 +69,10 @@ def embed(content: Content, link: str = "", settings: str = "") -> str:
         data_content=pack(content),
     )
     define = f'if (!customElements.get("{element}")) customElements.define("{element}", Viewer);'
+    # One sign beyond ASCII makes Pyodide pass the whole text to a browser a character at a time,
+    # which takes 40 times its size in memory.
+    picture = picture.encode("ascii", "xmlcharrefreplace").decode()
+    script = _NOT_ASCII.sub(lambda sign: f"\\u{{{ord(sign[0]):x}}}", script)
     return picture + tag("script", f"(() => {{\n{script}\n{define}\n}})();")
 
 

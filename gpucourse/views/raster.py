@@ -22,6 +22,8 @@ Pixels = NDArray[np.uint8]
 
 _BATCH = 1 << 16  # Pixels worked on at once, which bounds the memory.
 _LARGEST_EXACT = 160 * 160
+_INDEXED, _RGBA = 3, 6  # PNG's numbers for two kinds of colour,
+_AS_IT_IS, _MINUS_THE_ROW_ABOVE = 0, 2  # and for two ways to store a row.
 
 
 class Canvas:
@@ -112,11 +114,19 @@ def encoded(pixels: Pixels) -> tuple[str, bytes]:
 
 def _png(pixels: Pixels) -> bytes:
     height, width = pixels.shape[:2]
-    # Each row starts with its filter. Number 2 stores its difference from the row above.
-    rows = np.diff(pixels.reshape(height, -1), axis=0, prepend=np.uint8(0))
+    packed = np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
+    colors = np.unique(packed)
+    if len(colors) <= 256:  # A byte a pixel, with a palette, takes less than half the room.
+        rgba = colors.view(np.uint8).reshape(-1, 4)
+        kind, palette = _INDEXED, [b"PLTE" + rgba[:, :3].tobytes(), b"tRNS" + rgba[:, 3].tobytes()]
+        row_filter, rows = _AS_IT_IS, np.searchsorted(colors, packed).astype(np.uint8)
+    else:
+        kind, palette, row_filter = _RGBA, [], _MINUS_THE_ROW_ABOVE
+        rows = np.diff(pixels.reshape(height, -1), axis=0, prepend=np.uint8(0))
     chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0),  # 8 bits of each of RGBA.
-        b"IDAT" + zlib.compress(np.insert(rows, 0, 2, axis=1).tobytes(), 3),
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, kind, 0, 0, 0),
+        *palette,
+        b"IDAT" + zlib.compress(np.insert(rows, 0, row_filter, axis=1).tobytes(), 3),
         b"IEND",
     ]
     return b"\x89PNG\r\n\x1a\n" + b"".join(

@@ -10,11 +10,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.live.conftest import SUB_PATH, command
-from tests.live.reader import PANEL, PATIENCE, WITH_WEBGPU, WITHOUT_WEBGPU, Reader
+from tests.live.reader import PANEL, PATIENCE, WITH_WEBGPU, WITHOUT_WEBGPU, Reader, words_of
 
 pytestmark = [pytest.mark.browser, pytest.mark.timeout(1800)]
 
 CHAPTER = "notebooks/00_start_here.ipynb"
+READ = "(path) => jupyterapp.serviceManager.contents.get(path, { content: true })"
 ANSWER = (
     "@gpu.kernel(workgroup_size=64)\n"
     "def double(t: gpu.Thread, values: gpu.Buffer[ti.i32], doubled: gpu.Buffer[ti.i32]):\n"
@@ -83,6 +84,14 @@ def test_chapter_00_runs_on_webgpu_and_the_work_opens_in_the_lab(host, browser_w
     assert "Defined double" in reader.python(IN_WGSL)
     assert "webgpu gives 6048." in reader.python("print(read_back(1).page())")
 
+    noise = "views.image(np.random.default_rng(0).random((300, 300, 3)), 'Große')"
+    cell = reader.index_of("read_back")
+    reader.run(cell, f"display(views.text('Small')); {noise}")
+    reader.output(cell).get_by_text("Große").first.wait_for()
+    reader.wait_until_saved()
+    small, large = reader.page.evaluate(READ, CHAPTER)["content"]["cells"][cell]["outputs"]
+    assert "Small" in str(small) and "too large to keep" in words_of([large])
+
     with reader.page.expect_download() as download:
         reader.bar.get_by_text("Download my work").click()
     download.value.save_as(tmp_path / "work.zip")
@@ -91,6 +100,10 @@ def test_chapter_00_runs_on_webgpu_and_the_work_opens_in_the_lab(host, browser_w
     progress = json.loads((tmp_path / "work/.gpucourse/progress/double.json").read_bytes())
     assert (progress["passed"], progress["hints"]) == (True, 1)
     assert "double: passed" in command("check", tmp_path / "work" / CHAPTER, "--exercise", "double")
+
+    reader.wait_until_saved()
+    reader.command("application:close")
+    reader.page.wait_for_function("jupyterapp.serviceManager.sessions.running().next().done")
 
 
 def test_chapter_00_runs_without_webgpu_and_a_new_build_keeps_the_answer(
@@ -106,8 +119,7 @@ def test_chapter_00_runs_without_webgpu_and_a_new_build_keeps_the_answer(
     reader.page.reload()
     reader.page.get_by_text("now in notebooks/00_start_here.new.ipynb").wait_for()
     assert [cell["source"] for cell in reader.model()] == edited
-    read = "(path) => jupyterapp.serviceManager.contents.get(path, { content: true })"
-    beside = reader.page.evaluate(read, "notebooks/00_start_here.new.ipynb")
+    beside = reader.page.evaluate(READ, "notebooks/00_start_here.new.ipynb")
     assert "From the new build." in json.dumps(beside)
 
 

@@ -7,6 +7,7 @@ python -m tests.live.tour chapters SITE SCREENSHOTS [--device simulator] [--only
 import json
 import shutil
 import statistics
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,11 +51,10 @@ _ONLY_OUTPUTS = (
     ".jp-MarkdownCell, .jp-Cell-inputWrapper, .jp-mod-noOutputs { display: none !important }"
 )
 _SMALL = {"width": 890, "height": 300}  # Less to paint.
-_LOAD = f"""(notebook) => {{
-    const {{ content, model }} = {PANEL};
+_ALL_CELLS = f"""() => {{
+    const {{ content }} = {PANEL};
     jupyterapp.shell.collapseLeft();
     content.notebookConfig = {{ ...content.notebookConfig, windowingMode: "none" }};
-    model.fromJSON({{ ...notebook, metadata: model.metadata }});
 }}"""
 _HEAP = "import pyodide_js; pyodide_js._module.HEAP8.length"
 
@@ -78,11 +78,26 @@ def cpu_seconds(processes):
     return sum(sum(each.cpu_times()[:2]) for each in processes)
 
 
-def peak_of_the_tab():
-    """Resident bytes, as Linux counts them."""
+def peak_of(tab):
+    """Resident bytes, as Linux counts them. It forgets some peaks, so ask it often."""
+    return int(Path(f"/proc/{tab.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+
+
+@contextmanager
+def watching_the_tab():
+    """Gives a list, which fills with its peaks."""
     tabs = (x for x in browser_processes() if "--type=renderer" in " ".join(x.cmdline()))
-    states = (Path(f"/proc/{tab.pid}/status").read_text() for tab in tabs)
-    return max(int(text.partition("VmHWM:")[2].split()[0]) for text in states) * 1024
+    tab, peaks, done = max(tabs, key=peak_of), [], threading.Event()
+
+    def watch():
+        while not done.wait(0.05):
+            peaks.append(peak_of(tab))
+
+    threading.Thread(target=watch).start()
+    try:
+        yield peaks
+    finally:
+        done.set()
 
 
 @app.command()
@@ -122,41 +137,36 @@ def figures(site: Path, every: int = 1):
 
 @app.command()
 def chapters(site: Path, screenshots: Path, device: str = "gpu", only: str = ""):
-    """`device` is gpu, emulated or simulator. `only` is a list of chapters, such as 03,14.
-
-    One Python runs them all, since starting it costs as much as a chapter. So each figure for
-    memory is the most so far: for one chapter's own, run it alone.
-    """
-    failed, folder = False, site / "files" / "notebooks"
+    """`device` is gpu, emulated or simulator. `only` is a list of chapters, such as 03,14."""
+    folder = site / "files" / "notebooks"
     paths = [x for number in only.split(",") for x in sorted(folder.glob(f"{number}*.ipynb"))]
+    failed = [path for path in paths if not runs_well(site, path, device, screenshots)]
+    raise typer.Exit(bool(failed))
+
+
+def runs_well(site, path, device, screenshots):
+    """In a browser of its own, so that the figures are this chapter's."""
     with visit(site, WITHOUT_WEBGPU if device == "simulator" else WITH_WEBGPU) as (reader, host):
         reader.page.set_viewport_size(_SMALL)
-        reader.open(host.url, f"notebooks/{paths[0].name}")
+        reader.open(host.url, f"notebooks/{path.name}")
         reader.page.add_style_tag(content=_ONLY_OUTPUTS)
+        reader.page.evaluate(_ALL_CELLS)
         reader.python(_AS_IF_REAL if device == "gpu" else "")
-        for path in paths:
+        with watching_the_tab() as peaks:
             start = cpu_seconds(browser_processes())
-            reader.python("%reset -f")
-            reader.page.evaluate(_LOAD, json.loads(path.read_bytes()))
             reader.command("notebook:run-all-cells")
-            print(
-                f"{path.stem}: {cpu_seconds(browser_processes()) - start:.0f} CPU s, Python's "
-                f"memory {int(reader.python(_HEAP)) / 1e6:.0f} MB, "
-                f"the tab's {peak_of_the_tab() / 1e6:.0f} MB",
-                *reader.problems(),
-                sep="\n",
-                flush=True,
-            )
-            failed |= any("ename" in x for cell in reader.model() for x in cell.get("outputs", ()))
-            photograph(reader.page, screenshots / f"{path.stem}.png")
-    raise typer.Exit(failed)
-
-
-def photograph(page, path):
-    page.set_viewport_size({**_SMALL, "height": 9000})
-    page.wait_for_timeout(3000)
-    page.screenshot(path=path)
-    page.set_viewport_size(_SMALL)
+            spent = cpu_seconds(browser_processes()) - start
+            reader.page.set_viewport_size({**_SMALL, "height": 9000})  # Every picture is painted.
+            reader.page.wait_for_timeout(3000)
+        reader.page.screenshot(path=screenshots / f"{path.stem}.png")
+        print(
+            f"{path.stem}: {spent:.0f} CPU s, Python's memory "
+            f"{int(reader.python(_HEAP)) / 1e6:.0f} MB, the tab's {max(peaks) / 1e6:.0f} MB",
+            *reader.problems(),
+            sep="\n",
+            flush=True,
+        )
+        return not any("ename" in x for cell in reader.model() for x in cell.get("outputs", ()))
 
 
 if __name__ == "__main__":

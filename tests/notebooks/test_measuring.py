@@ -80,5 +80,15 @@ def test_a_size_suits_the_back_end_and_the_simulator_says_that_it_scaled_down(
     monkeypatch, capsys, name, is_gpu, size, said
 ):
     monkeypatch.setattr(measuring, "backend", lambda: SimpleNamespace(name=name, is_gpu=is_gpu))
-    assert problem_size(gpu=9000, cpu=700, simulator=5, of="rays") == size
+    assert problem_size(gpu=9000, cpu=700, emulated=60, simulator=5, of="rays") == size
     assert capsys.readouterr().out == said
+
+
+@pytest.mark.parametrize(
+    ("is_gpu", "emulated", "size"), [(True, 60, 1400), (False, 60, 60), (False, None, 700)]
+)
+def test_a_browser_gets_smaller_sizes_and_says_so(monkeypatch, capsys, is_gpu, emulated, size):
+    monkeypatch.setattr(measuring, "backend", lambda: SimpleNamespace(name="webgpu", is_gpu=is_gpu))
+    monkeypatch.setattr(measuring, "sys", SimpleNamespace(platform="emscripten"))
+    assert problem_size(gpu=9000, cpu=700, emulated=emulated, simulator=5) == size
+    assert (f"{size:,} items" in capsys.readouterr().out) == (size != 700)

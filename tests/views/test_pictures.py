@@ -1,4 +1,5 @@
 import base64
+import html
 import io
 import re
 import subprocess
@@ -180,3 +181,8 @@ parts = crowd, views.strip(range(999)), views.tree([[1]]), views.code("a"), view
 assert "needs matplotlib" in views.row(*parts).text() and crowd.html().count("image/png") == 2
 """
     subprocess.run([sys.executable, "-c", program], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_a_stored_view_is_ascii_and_keeps_every_sign():
+    stored = views.text("Große → 𝄞").page()
+    assert stored.isascii() and "Große → 𝄞" in html.unescape(stored)

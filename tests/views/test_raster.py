@@ -58,7 +58,11 @@ def test_shrinking_averages_the_colours_that_are_not_clear():
     assert raster.shrunk(pixels.astype(np.uint8), 2).tolist() == [[[150, 0, 0, 128]]]
 
 
-def test_pillow_reads_a_png_back_exactly():
-    pixels = np.random.default_rng(2).integers(0, 256, (7, 5, 4), np.uint8)
+@pytest.mark.parametrize(("colors", "mode"), [(1, "P"), (256, "P"), (257, "RGBA")])
+def test_pillow_reads_a_png_back_exactly_and_few_colours_make_a_palette(colors, mode):
+    palette = np.random.default_rng(2).integers(0, 256, (colors, 4), np.uint8)
+    pixels = palette[np.arange(21 * 15).reshape(21, 15) % colors].transpose(1, 0, 2)
     kind, file = raster.encoded(pixels)
-    assert kind == "png" and (np.asarray(Image.open(io.BytesIO(file))) == pixels).all()
+    image = Image.open(io.BytesIO(file))
+    assert (kind, image.mode) == ("png", mode)
+    assert (np.asarray(image.convert("RGBA")) == pixels).all()

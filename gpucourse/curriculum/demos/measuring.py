@@ -38,13 +38,24 @@ class Measurement:
         return f"Measured just now on {self.hardware} ({self.backend})"
 
 
-def problem_size(*, gpu: int, cpu: int | None = None, simulator: int, of: str = "items") -> int:
+def problem_size(
+    *,
+    gpu: int,
+    cpu: int | None = None,
+    emulated: int | None = None,
+    simulator: int,
+    of: str = "items",
+) -> int:
     """The size that suits the back end in use. A software Vulkan driver counts as a CPU.
 
     The simulator's size is far from what a chapter's text describes, so the reader is told. `of`
-    names what is counted.
+    names what is counted. `emulated` is for a browser's software GPU, where a CPU's is too much.
     """
-    if sys.platform == "emscripten" and backend().is_gpu and cpu and gpu >= 2 * cpu:
+    in_browser = sys.platform == "emscripten" and backend().name == "webgpu"
+    if in_browser and not backend().is_gpu and emulated:
+        print(f"Scaled down for an emulated GPU: {emulated:,} {of}, where a GPU gets {gpu:,}.")
+        return emulated
+    if in_browser and backend().is_gpu and cpu and gpu >= 2 * cpu:
         # A browser's Python has far less memory. This is halfway, in doublings.
         size = cpu << ((gpu // cpu).bit_length() - 1) // 2
         print(f"Scaled down for a browser: {size:,} {of}, where a GPU otherwise gets {gpu:,}.")

@@ -1,7 +1,7 @@
 // The bar above JupyterLite: what runs kernels, where the work is, and how to take it along.
 
 import { describeDevice } from "./device.js";
-import { downloadWork, markWorkspace, offerNewVersion, saveEveryChange } from "./work.js";
+import { downloadWork, leaveOutLargeOutputs, markWorkspace, offerNewVersion, saveEveryChange } from "./work.js";
 
 const bar = Object.assign(document.createElement("header"), { id: "course-bar" });
 bar.innerHTML = `
@@ -13,6 +13,7 @@ bar.innerHTML = `
 const site = await (await fetch(new URL("site.json", import.meta.url), { cache: "no-cache" })).json();
 while (!window.jupyterapp) await new Promise((resolve) => setTimeout(resolve, 50));
 const app = window.jupyterapp;
+leaveOutLargeOutputs(app);
 await app.restored;
 await markWorkspace(app, site);
 document.body.append(bar);

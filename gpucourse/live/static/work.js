@@ -3,6 +3,12 @@
 import { zip } from "./zip.js";
 
 const STATE = ".gpucourse";
+const LARGEST_KEPT = 100_000; // Characters in one output.
+const NOT_KEPT = {
+  output_type: "display_data",
+  metadata: {},
+  data: { "text/plain": "This output was too large to keep in the browser. To see it, choose Run ▸ Run All Cells." },
+};
 const utf8 = (text) => new TextEncoder().encode(text);
 const exists = (contents, path) => contents.get(path, { content: false }).then(() => true, () => false);
 
@@ -11,6 +17,18 @@ export async function markWorkspace({ serviceManager: { contents } }, site) {
   if (!(await exists(contents, STATE))) await contents.save(STATE, { type: "directory" });
   const content = JSON.stringify(site.marker);
   await contents.save(`${STATE}/workspace.json`, { type: "file", format: "text", content });
+}
+
+// JupyterLite copies a notebook about ten times to save it, and reads every stored notebook to list a
+// folder. With films in them, that took more memory than all of Python.
+export function leaveOutLargeOutputs({ serviceManager: { contents } }) {
+  const isLarge = ({ data = {} }) => Object.values(data).flat().reduce((sum, part) => sum + (part?.length ?? 0), 0) > LARGEST_KEPT;
+  const lighter = (cell) => (cell.outputs ? { ...cell, outputs: cell.outputs.map((output) => (isLarge(output) ? NOT_KEPT : output)) } : cell);
+  const save = contents.save.bind(contents);
+  contents.save = (path, file) => {
+    const cells = file?.type === "notebook" && file.content?.cells;
+    return save(path, cells ? { ...file, content: { ...file.content, cells: cells.map(lighter) } } : file);
+  };
 }
 
 // Jupyter's autosave overlooks a change that is made while it saves. Here each one is followed by a save.

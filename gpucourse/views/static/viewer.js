@@ -37,7 +37,10 @@ const TO_CHANGE = document.getElementById("jupyter-config-data")
   : "To change these settings, open the notebook with gpucourse lab.";
 
 async function unpack(text) {
-  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const characters = atob(text);
+  const bytes = new Uint8Array(characters.length);
+  // Uint8Array.from would take over 30 bytes of memory for each one.
+  for (let at = 0; at < bytes.length; at++) bytes[at] = characters.charCodeAt(at);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).json();
 }
