@@ -77,6 +77,7 @@ class Exercise:
     # (old, new) for each bug of `wgsl_stub`. With these, the exercise is posed in WGSL.
     wgsl_fixes: Sequence[tuple[str, str]] = ()
     not_in_wgsl: str = ""  # Why it makes no sense in WGSL, if it does not.
+    in_hex: Sequence[str] = ()  # The inputs and outputs whose integers are patterns of bits.
 
     # Filled in by `load_exercises`.
     chapter: int | None = None
@@ -85,7 +86,7 @@ class Exercise:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", self.name):
             raise CourseError(f"{self.name!r} cannot name an exercise: use a-z, 0-9 and _.")
-        for what in ("kernels", "sizes", "hints", "budgets", "padded", "barred"):
+        for what in ("kernels", "sizes", "hints", "budgets", "padded", "barred", "in_hex"):
             if not isinstance(getattr(self, what), list | tuple):
                 raise CourseError(f"Exercise {self.name}: {what} must be a list.")
         names = [kernel.name for kernel in self.kernels]

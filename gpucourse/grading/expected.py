@@ -51,6 +51,7 @@ class Mismatch:
     unwritten: NDArray[np.bool_]
     origin: NDArray[np.intp]  # Where each actual element lies in its buffer, since some are sorted.
     is_sorted: bool = False
+    in_hex: bool = False
 
 
 def compare(expected: Expected, output: Storage, tolerance: Tolerance) -> Mismatch | str | None:

@@ -41,10 +41,12 @@ def first_wrong(mismatch: Mismatch) -> tuple[int, int]:
 def show(mismatch: Mismatch, element: int, leaf: int) -> tuple[str, str]:
     """One scalar in words, as expected and as found."""
     want, got = mismatch.expected[leaf][element], mismatch.actual[leaf][element]
+    is_unwritten = mismatch.unwritten[element, leaf]
+    if mismatch.in_hex and want.dtype.kind == "u":
+        return hexadecimal(want), UNWRITTEN if is_unwritten else hexadecimal(got)
     digits = 6
     if mismatch.wrong[element, leaf] and _number(want, digits) == _number(got, digits):
         digits = 9
-    is_unwritten = mismatch.unwritten[element, leaf]
     return _number(want, digits), UNWRITTEN if is_unwritten else _number(got, digits)
 
 
@@ -70,6 +72,10 @@ def picture_of(name: str, mismatch: Mismatch) -> Picture:
 def window(centre: int, extent: int, size: int) -> range:
     start = max(0, min(centre - (size - 1) // 2, extent - size))
     return range(start, min(extent, start + size))
+
+
+def hexadecimal(value: np.generic) -> str:
+    return f"0x{value.item():08X}"
 
 
 def _number(value: np.generic, digits: int) -> str:

@@ -153,10 +153,11 @@ class Trial(Host):
                 yield self._problem("safe", "out-of-bounds", message, location)
 
     def _difference(self, name: str, array: HostBuffer) -> Problem | None:
+        in_hex = self._case.exercise.in_hex
         tolerance = self._case.exercise.tolerance or Tolerance(0, 0)
         mismatch = compare(self._case.expected[name], self._contents(array), tolerance)
         if isinstance(mismatch, Mismatch):
-            problem = self._wrong_element(name, array, mismatch)
+            problem = self._wrong_element(name, array, replace(mismatch, in_hex=name in in_hex))
             element = mismatch.origin[picture.first_wrong(mismatch)[0]]
             index = np.unravel_index(element, mismatch.shape)
             near = [(int(i) + 0.5) / n for i, n in zip(index, mismatch.shape, strict=True)]
@@ -165,7 +166,7 @@ class Trial(Host):
             near = []
         else:
             return None
-        return replace(problem, inputs=shown_inputs(self._case.inputs, near))
+        return replace(problem, inputs=shown_inputs(self._case.inputs, near, in_hex))
 
     def _wrong_element(self, name: str, array: HostBuffer, mismatch: Mismatch) -> Problem:
         position, leaf = picture.first_wrong(mismatch)

@@ -43,3 +43,10 @@ def test_each_field_of_a_struct_is_listed():
         assert shown_inputs({"discs": given}).split() == (
             "discs.centre [0] 1 2 [1] 4 5 discs.radius [0] 3 6".split()
         )
+
+
+def test_masks_are_shown_in_hexadecimal(grade):
+    answer = exercise("mark_circles").solution().code.replace("i % 32", "31 - i % 32")
+    assert re.search(r"is 0x[0-9A-F]{8}, but should be 0x", grade(answer, "mark_circles").feedback)
+    masks = {"m": np.array([[255, 1 << 31]], np.uint32)}
+    assert numbers_in(shown_inputs(masks, in_hex=["m"])) == ["0x000000FF", "0x80000000"]

@@ -248,6 +248,7 @@ plan_waves = Exercise(
         *(HardCase(about, 48, graphs) for about, graphs in _HARD_GRAPHS.items()),
         Largest("up to 70 graphs", 70 * 16, _random_graphs),
     ],
+    in_hex=["reads", "writes"],
     reference=_waves,
     budgets=[Budget("max_global_reads", 4, "Read your own masks once, and share what is ready.")],
     hints=[

@@ -135,6 +135,7 @@ mark_circles = Exercise(
             for tiles in ((20, 1), (1, 20))
         ),
     ],
+    in_hex=["marks"],
     reference=_marks_and_counts,
     host=_mark,
     budgets=[
@@ -201,6 +202,7 @@ list_circles = Exercise(
         HardCase("tiles with no circle", 130, _some_tiles_empty),
         Largest(f"up to {MANY:,} circles", MANY // 32, partial(_marked, 1, 0.003)),
     ],
+    in_hex=["marks"],
     reference=lambda marks: {"lists": np.nonzero(_ticks_in(marks))[1]},
     host=_list_alone,
     budgets=[
@@ -394,7 +396,9 @@ CIRCLES = Project(
         | 3. `blend_circles` | Pixel | `circles`, `colors`, `offsets`, `lists` | `image` |
 
         Steps are counted on 1,536 circles with radii from 3 to 10 and an alpha from 0.5 to 0.85,
-        spread evenly over an image of 96 × 64 pixels. It draws on chapters 05, 06, 08 and 11.
+        spread evenly over an image of 96 × 64 pixels. That is only six tiles, so passing stage 1
+        may even add a few steps: it pays on the larger images that its check tries. The project
+        draws on chapters 05, 06, 08 and 11.
     """,
     ideas="""
         Nearly all the steps are in the blend, where a pixel asks about some 370 circles. Count how
