@@ -61,7 +61,9 @@ class CourseError(Exception):
     def __str__(self) -> str:
         if self.location is None:
             return self.reason
-        code = f"\n    {self.location.code[:200]}" if self.location.code else ""
+        # A finding's message quotes its line already, after the line's number.
+        is_quoted = f"line {self.line}   {self.location.code}" in self.reason
+        code = f"\n    {self.location.code[:200]}" if self.location.code and not is_quoted else ""
         return f"{self.reason}\n  {self.location}{code}"
 
     def _render_traceback_(self) -> list[str]:

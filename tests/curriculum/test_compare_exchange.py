@@ -56,3 +56,13 @@ def test_a_counter_that_is_never_set_back_fails_the_second_dispatch():
     scans = exercise("last_one_scans")
     code = scans.solution().code.replace("gpu.atomic_store(done[0], 0)", "pass")
     assert "second dispatch" in judge(scans, Submission.from_text(code), 0).feedback
+
+
+def test_a_retry_loop_that_keeps_its_first_guess_is_told_so():
+    dimming = exercise("dim_pixels")
+    code = dimming.solution().code
+    assert "seen = found" in code
+    feedback = judge(
+        dimming, Submission.from_text(code.replace("seen = found", "pass")), 0
+    ).feedback
+    assert "start again from the value that it returned" in feedback and "waits for" not in feedback

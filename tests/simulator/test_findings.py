@@ -178,6 +178,14 @@ def test_a_failed_assertion_gives_its_text_and_its_invocations(simulate):
     (finding,) = simulate('assert i < 60, "too far"').findings
     assert (finding.invocations, finding.count) == ((60,), 4)
     assert "\ntoo far\n" in finding.message
+    assert str(gpu.KernelFault(finding.message, finding.location)).count("assert i < 60") == 1
+
+
+def test_a_lock_that_is_never_freed_waits_for_its_own_word_alone(simulate):
+    body = "while gpu.atomic_compare_exchange(x[0], 0, y[0] + 1) != 0:\n    pass"
+    two = "x: gpu.Buffer[ti.i32], y: gpu.Buffer[ti.i32]"
+    (finding,) = simulate(body, gpu.zeros(ti.i32, 1), gpu.zeros(ti.i32, 1), parameters=two).findings
+    assert "It waits for x to change" in finding.message
 
 
 def test_a_cause_is_listed_before_what_it_led_to(simulate):

@@ -137,7 +137,7 @@ class Execution:
                 memory.name
                 for memory in sleeper.loop.memories
                 if memory.space != "local"
-                and (sleeper.loop.polls or batch.state.regions[memory].changes)
+                and (memory in sleeper.loop.polled or batch.state.regions[memory].changes)
             }
         )
         self.monitor.reporter.stalled(

@@ -25,6 +25,8 @@ class Loop:
     variables: frozenset[scalar_tree.Variable]  # Those that steer it and that it assigns.
     memories: frozenset[scalar_tree.Memory]  # Those that steer it.
     polls: bool  # An atomic steers it, so it may be waiting for another invocation.
+    polled: frozenset[scalar_tree.Memory]  # Those that such atomics look at.
+    keeps_expecting: bool  # One is a compare-exchange whose `expected` no turn changes.
     counted: bool  # A counter moves towards a fixed bound in every turn.
     may_stall: bool  # False if a turn is sure to change the counter.
     turn: scalar_tree.Variable | None  # Counts turns, if invocations must meet inside the loop.
@@ -62,7 +64,7 @@ def analyse(loop: scalar_tree.While) -> Loop:
     for statement, guards in body:
         if isinstance(statement, _JUMPS + _WAITS):
             follow(list(guards))
-    polls = bool(atomics)
+    polling = list(atomics)
     if memories:
         # What the loop writes may come back to steer it, perhaps through another invocation.
         for statement, guards in body:
@@ -76,11 +78,34 @@ def analyse(loop: scalar_tree.While) -> Loop:
         loop,
         frozenset(variables & assignments.keys()),
         frozenset(memories),
-        polls,
+        polls=bool(polling),
+        polled=frozenset(each.place.memory for each in polling),
+        keeps_expecting=any(
+            each.operator == "compare_exchange" and _is_left_behind(each.operands[0], assignments)
+            for each in polling
+        ),
         counted=loop.trips is not None or step is not None,
         may_stall=loop.trips is None and not isinstance(step, scalar_tree.Constant),
         turn=scalar_tree.Variable("turn", I64, temporary=True) if meets else None,
     )
+
+
+def _is_left_behind(
+    expected: scalar_tree.Expression, assignments: dict[scalar_tree.Variable, list[_Guarded]]
+) -> bool:
+    """Whether it comes from before the loop alone. A constant does not, as in a lock."""
+    pending, seen = [expected], set()
+    while pending:
+        for part in scalar_tree.expressions(pending.pop()):
+            if isinstance(part, scalar_tree.Load):
+                return False
+            if isinstance(part, scalar_tree.Read) and part.variable not in seen:
+                seen.add(part.variable)
+                for statement, _ in assignments.get(part.variable, ()):
+                    if not isinstance(statement, scalar_tree.Assign):
+                        return False
+                    pending.append(statement.value)
+    return bool(seen - assignments.keys())
 
 
 def _guarded(

@@ -273,6 +273,13 @@ class Reporter:
                 "Workgroups start in any order, so wait only for one that has started:\n"
                 "take a ticket with gpu.atomic_add, and use that in place of workgroup_id."
             )
+        elif loop.keeps_expecting:
+            verb = "never leaves this loop"
+            advice = (
+                "Its compare-exchange expects the same value in every turn, and the word holds "
+                "another.\nTo retry, start again from the value that it returned.\n"
+                "If it is meant to wait, check that another invocation writes what it expects."
+            )
         else:
             verb = "waits in this loop"
             advice = (
