@@ -47,6 +47,15 @@ def test_on_a_phone_a_wide_drawing_scrolls_and_says_so(show):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+def test_in_a_notebook_on_a_phone_nothing_leaves_the_card(show):
+    scene = views.Scene(width=320).labels((0.5, 0.5), ["here"]).handle("camera", (0, 0))
+    page = show(views.column(views.code("x = 1"), views.text("Words"), scene), width=262)
+    card = page.locator(".card").bounding_box()
+    for part in page.locator(".scroller:visible, .prose").all():
+        box = part.bounding_box()
+        assert card["x"] < box["x"] and box["x"] + box["width"] < card["x"] + card["width"]
+
+
 def test_what_a_click_tells_is_in_sight_under_a_tall_picture(show):
     page = show(views.strip(np.arange(60), "v", columns=2), width=900)
     for key in ("v[0]", "v[29]"):  # At the top of the pane, and at its foot.

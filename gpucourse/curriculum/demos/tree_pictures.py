@@ -132,7 +132,7 @@ def _leaves(lower: Array, upper: Array, labels: Sequence[str]) -> views.Scene:
     leaves = slice(len(lower) // 2, None)
     least, most = lower[leaves].min(), upper[leaves].max()
     extent = (least - 0.07 * (most - least), most + 0.07 * (most - least))
-    scene = views.Scene(x=extent, y=extent, width=320)
+    scene = views.Scene(x=extent, y=extent, width=280)
     scene.boxes(lower[leaves], upper[leaves], color="green", stroke=1)
     scene.labels((lower[leaves] + upper[leaves]) / 2, labels[leaves])
     return scene.boxes(lower, upper, name="node", hidden=True)
