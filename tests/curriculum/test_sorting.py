@@ -41,4 +41,5 @@ def test_the_walk_shows_what_the_last_tile_holds_after_each_step(monkeypatch):
     mine, all_counts, own_counts = keys[32:], np.bincount(keys), np.bincount(keys[32:])
     assert ("cursors[0]", np.bincount(mine[:8], minlength=4).tolist()) in shown
     assert ("staged", sorted(mine)) in shown
-    assert ("offsets", (all_counts.cumsum() - own_counts.cumsum()).tolist()) in shown
+    offsets = (all_counts.cumsum() - own_counts.cumsum()).tolist()
+    assert shown.count(("offsets", offsets)) == 2  # Where they are made, and where they are used.

@@ -42,6 +42,7 @@ def device_or_simulator(kernel: gpu.Kernel) -> Iterator[None]:
             print(f"{kernel.name} runs on {name}.")
             yield
             return
+        print(f"{kernel.name} runs in the simulator.")
     with gpu.simulate(detail=False) as trace:
         yield
     if trace.findings:
@@ -212,14 +213,37 @@ def _timeline(story: Sequence[_Told], title: str) -> views.Scene:
         verb = "reads" if event.only_reads else "writes"
         words = [f"{event.buffer}[{event.element}]", f"{verb} {event.value}"]
         scene.labels([(x, y - 0.15), (x, y + 0.15)], words)
-        if source is not None and late:
-            end = (x + 1.1, 1.55)
-            scene.lines((source + 0.5, 0.42), end, True, color="red", dashed=True, stroke=2)
+        if source is None:
+            continue
+        start, arrival = (source + 0.5, 0.42), _arrival(story, k, source)
+        if late and arrival is None:
+            scene.lines(start, (x + 1.1, 1.55), True, color="red", dashed=True, stroke=2)
             scene.labels((x, y + 0.56), ["✗ stale"], color="red")
             scene.labels((x + 0.56, 1.8), ["arrives late"], anchor="start", color="red")
-        elif source is not None:
-            scene.lines((source + 0.5, 0.42), (x, 1.58), True, color="green", stroke=2)
+            continue
+        end = x if arrival is None else arrival + 0.5
+        scene.lines(start, (end, 1.58), True, color="green", stroke=2)
+        if arrival is not None:
+            scene.labels([(end, y - 0.15), (end, y + 0.15)], [words[0], "arrives"], color="green")
+        if late:
+            scene.labels((x, y + 0.56), ["✗ stale: an old copy"], color="red")
     return scene
+
+
+def _arrival(story: Sequence[_Told], read: int, write: int) -> int | None:
+    """The free column in which a write is drawn to arrive, if it comes ahead of a later one.
+
+    It does where the read got it, and also where a fence stands between the two writes. If that
+    read is stale all the same, the reader is to blame.
+    """
+    reader, _, is_stale = story[read]
+    for k, (event, later, _) in enumerate(story[:read]):
+        if event.who == reader.who and later is not None and later > write:
+            between = (each for each, _, _ in story[write:later] if each.who != reader.who)
+            if is_stale and not any(each.action == "fence" for each in between):
+                return None
+            return next((c for c in range(k - 1, write, -1) if story[c][0].who != reader.who), None)
+    return None
 
 
 def tree_of_boxes(n: int) -> tuple[Array, Array, Array, Array]:

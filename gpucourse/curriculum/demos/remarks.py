@@ -54,7 +54,8 @@ def table_with_faults(
     table = views.table(rows, header, wrong=wrong)
     if not wrong:
         return table
-    return views.column(table, views.text(faults[wrong[0]], "What is wrong in the first such row"))
+    heading = f"What is wrong in the row “{rows[wrong[0]][0]}”"
+    return views.column(table, views.text(faults[wrong[0]], heading))
 
 
 def has_taichi() -> bool:

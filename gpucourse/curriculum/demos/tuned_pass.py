@@ -25,8 +25,9 @@ _LESSONS = (
     "Each subgroup has a row of counters to itself, so few atomics meet.",
     "The scan runs down each column and then along: a cursor is now where a subgroup's first key "
     "with that digit will go. The tile's totals are published already.",
-    "Lanes that hold one digit find each other by votes, and take places in lane order. The tile "
-    "is now sorted, in workgroup memory, and each cursor has moved past its keys.",
+    "In take_place, lanes that hold one digit find each other by votes, and take places in lane "
+    "order. The tile is now sorted, and each cursor has moved past its keys. (Marks are a second "
+    "way to find those lanes, which is switched off here.)",
     "A digit's offset is the keys with smaller digits, plus its own keys in earlier tiles, less "
     "its first place in this tile. The look-back of chapter 09 gives the middle term.",
     "A key goes to its place plus its digit's offset. Neighbours with one digit stay neighbours, "
@@ -77,7 +78,8 @@ def walk_through_pass(keys: Sequence[int]) -> views.View:
         else:
             others = np.ones(len(result), bool)
             others[_touched(memory, detail, "sorted_keys")] = False
-            strips = [sorted_tile(), views.strip(result, "sorted_keys", color=result, dim=others)]
+            written = views.strip(result, "sorted_keys", color=result, dim=others)
+            strips = [sorted_tile(), heading, by_digit("offsets", "offsets"), written]
         frames.append(views.column(views.code(code), *strips))
     return views.frames(frames, _LESSONS)
 

@@ -11,7 +11,7 @@ PLAIN_NOTE = [
 
 SHOWN = {
     "outcomes = set()": ["60 orders gave 6 different tables"],
-    "def count_cells": [f"cells and counts: {RIGHT}"],
+    "def count_cells": ["count_cells runs ", f"cells and counts: {RIGHT}"],
     "for load in": ["25% 1.", "50% 1."],
     "def add_float": [f"total: {RIGHT}"],
     "for crowd in": [f"256 {256 + 256 * 257 // 2:,}"],
@@ -55,15 +55,24 @@ EXPERIMENTS = [
             "name": f"{side} alone leaves stale reads",
             "run": ["def hand_over"],
             "controls": {side: True},
-            "see": ["fence", "✗ stale"],
+            "see": ["fence", "✗ stale", story],
+            "not_see": [other],
         }
-        for side in ("release", "acquire")
+        for side, story, other in (
+            ("release", "an old copy", "arrives late"),
+            ("acquire", "arrives late", "an old copy"),
+        )
     ),
     {
         "name": "both fences end the stale reads, and the note needs no atomics",
         "edits": PLAIN_NOTE,
         "controls": {"release": True, "acquire": True},
-        "see": ["None of 24 runs had a stale read", "note[0] reads 42", "no finding"],
+        "see": [
+            "None of 24 runs had a stale read",
+            "note[0] reads 42",
+            "note[0] arrives",
+            "no finding",
+        ],
     },
     {
         "name": "a plain note with one fence is a race",
@@ -85,6 +94,7 @@ EXPERIMENTS = [
             "name": f"the chain breaks without link {link}",
             "edits": [("def sum_columns", f"gpu.{call}()  # {link}.", "#")],
             "see": ["Race on parts", f"gpu.{call}()"],
+            "not_see": ["sum_columns runs"],  # That would report the race again.
         }
         for link, call in enumerate(("storage_barrier", "fence", "fence", "storage_barrier"), 1)
     ),

@@ -117,5 +117,5 @@ def show_online(scores: ArrayLike, history: ArrayLike) -> views.View:
         change = f"A new peak: the old total fades by {fade:.2f}. " if fade < 1 else ""
         words = f"{change}Peak {peak:g}, total {total:.2f}. The bars add up to {terms.sum():.2f}."
         frames.append(views.column(scene, views.text(words)))
-        captions.append(f"score {j} arrives")
+        captions.append(f"A score of {values[j]:g} arrives")
     return views.frames(frames, captions, fps=1)
