@@ -246,7 +246,9 @@ def write_interface(
         declarator = memory.declarator(module, array, memory.array_name(module, array))
         if array.space == "shared":
             bindings.append(
-                Line(f"__shared__ {declarator};{memory.remark(module, array)}", array.location)
+                Line(
+                    f"static __shared__ {declarator};{memory.remark(module, array)}", array.location
+                )
             )
         elif array in module.lent:
             out.prologue.append(Line(f"{declarator};", array.location))

@@ -43,12 +43,15 @@ def test_the_cuda_host_compiles_and_links(tmp_path, name):
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="The CUDA toolkit is not installed.")
-def test_two_exports_with_the_same_helpers_link_into_one_program(tmp_path):
-    text = gpu.Kernel.from_tree(host_kit.kernel_named("move_drops")).export("cuda")
-    assert "__device__" in text
+@pytest.mark.parametrize(
+    "name, common", [("move_drops", "__device__"), ("sum_block", "__shared__")]
+)
+def test_two_exports_with_the_same_helpers_or_arrays_link_into_one_program(tmp_path, name, common):
+    text = gpu.Kernel.from_tree(host_kit.kernel_named(name)).export("cuda")
+    assert common in text
     (tmp_path / "a.cu").write_text(text)
-    (tmp_path / "b.cu").write_text(text.replace(" move_drops(", " again(") + "int main() {}")
-    built = subprocess.run(["nvcc", "a.cu", "b.cu"], cwd=tmp_path, capture_output=True)
+    (tmp_path / "b.cu").write_text(text.replace(f" {name}(", " again(") + "int main() {}")
+    built = subprocess.run(["nvcc", "-rdc=true", "a.cu", "b.cu"], cwd=tmp_path, capture_output=True)
     assert built.returncode == 0, built.stderr.decode()
 
 

@@ -12,7 +12,7 @@ from gpucourse.devices.protocol import Device, Probe
 
 _LEAST_DRIVER = 13_000  # CUDA 13.0, which came with the drivers numbered 580.
 _LEAST_CAPABILITY = (7, 5)  # The oldest that NVRTC 13 compiles for.
-_INSTALL = 'Install the extra: in a clone of the course, run pip install -e ".[cuda]".'
+_INSTALL = 'Install the extra [cuda]. In a clone of the course, run pip install -e ".[cuda]".'
 
 
 def probe(name: str) -> Probe:

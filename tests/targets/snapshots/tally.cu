@@ -4,7 +4,7 @@
 
 constexpr int BINS = 64;
 
-__shared__ unsigned bins[BINS];  // This workgroup's own counts.
+static __shared__ unsigned bins[BINS];  // This workgroup's own counts.
 
 extern "C" __global__ void __launch_bounds__(BINS) tally(
         const unsigned* __restrict__ keys, int keys_length, unsigned* counts, int counts_length,
