@@ -27,7 +27,7 @@ from gpucourse.runtime.replay import recorded_whole
 
 _FEW_BINS, _MOST_PRIVATE_BINS = 256, 4096
 _FIRST_TOTAL = 32  # The count of finished workgroups comes first, in a cache line of its own.
-# Calls bring no scratch. This stays at 17 KB, and dispatches run in order, so all can share it.
+# For calls that bring no scratch. It stays at 17 KB, and dispatches run in order, so all share it.
 _scratch_on: Any = lru_cache(maxsize=1)(lambda device: Scratch())
 
 
@@ -147,9 +147,14 @@ def checked_bins(bins: Any) -> int:
     return int(bins)
 
 
-def histogram(x: Any, bins: int, *, out: gpu.Buffer[Any] | None = None) -> gpu.Buffer[Any]:
+def histogram(
+    x: Any, bins: int, *, out: gpu.Buffer[Any] | None = None, scratch: Scratch | None = None
+) -> gpu.Buffer[Any]:
     """Element b is how many of the integers in x equal b, as a u32. Other values are ignored."""
     values, bins = as_buffer(x, "x", INTEGERS), checked_bins(bins)
     counts = output(out, U32, bins, "counts", values)
-    count_into(values, values.shape[0], counts, bins, _scratch_on(current_device()))
+    if scratch is None:
+        count_into(values, values.shape[0], counts, bins, _scratch_on(current_device()))
+    else:
+        scratch.planned(count_into, values, values.shape[0], counts, bins)
     return counts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from gpucourse.algorithms import Scratch
 from gpucourse.bench.cuda_baseline import Baseline
 from gpucourse.bench.jobs import Arrays, Job
 from gpucourse.bench.libraries import time_libraries
-from gpucourse.bench.timing import seconds_per_call
+from gpucourse.bench.timing import Contender, seconds_per_call, seconds_side_by_side
 from gpucourse.language.types import U32
 from gpucourse.timings import REPLAYED, Timing, WrongResult
 
@@ -35,14 +35,11 @@ def measure_job_and_replay(job: Job, n: int, baseline: Baseline | None) -> list[
     numpy_seconds = time.perf_counter() - start
     if n < _ONE_NUMPY_RUN_FROM:
         numpy_seconds = seconds_per_call(lambda: job.numpy(*inputs))
-    names = [job.name, job.name + REPLAYED][: 1 + replays]
-    ours = _time_ours(job, inputs, expected, replays)
-    timings = [Timing(name, n, seconds) for name, seconds in zip(names, ours, strict=True)]
-    if baseline:
-        for timing, seconds in zip(
-            timings, _time_cub(job, inputs, expected, baseline), strict=False
-        ):
-            timing.others["CUB"] = seconds
+    try:
+        timings = _time_beside_cub(job, inputs, expected, baseline, replays)
+    finally:
+        if baseline:
+            baseline.release_all()
     for name, seconds, results in (
         time_libraries(job, inputs) if replays and n <= _LIBRARIES_UP_TO else ()
     ):
@@ -53,37 +50,40 @@ def measure_job_and_replay(job: Job, n: int, baseline: Baseline | None) -> list[
 
 
 def time_ours(job: Job, inputs: Arrays, expected: Arrays) -> float:
-    return _time_ours(job, inputs, expected, replays=False)[0]
+    return _time_beside_cub(job, inputs, expected, None, replays=False)[0].seconds
 
 
-def _time_ours(job: Job, inputs: Arrays, expected: Arrays, replays: bool) -> list[float]:
-    outputs = [gpu.zeros(U32, length) for length in job.output_lengths(len(inputs[0]))]
-    runs = [partial(job.ours, *map(gpu.buffer, inputs), *outputs, Scratch())]
+def _time_beside_cub(
+    job: Job, inputs: Arrays, expected: Arrays, baseline: Baseline | None, replays: bool
+) -> list[Timing]:
+    n = len(inputs[0])
+    outputs = [gpu.zeros(U32, length) for length in job.output_lengths(n)]
+    ours = partial(job.ours, *map(gpu.buffer, inputs), *outputs, Scratch())
+    ways: dict[str, Callable[[], object]] = {job.name: ours}
     if replays:
         with gpu.record() as frame:
-            runs[0]()
-        runs.append(partial(frame.replay))
-    seconds: list[float] = []
-    for run in runs:
-        for out in outputs if seconds else ():
+            ours()
+        ways[job.name + REPLAYED] = frame.replay
+    if baseline:
+        cub_outputs = [baseline.empty(length) for length in job.output_lengths(n)]
+        cub = partial(baseline.run, job.cub, *map(baseline.upload, inputs), *cub_outputs, n)
+
+    timings: list[Timing] = []
+    for name, run in ways.items():
+        contenders = [Contender(run, gpu.sync)]
+        if baseline:
+            contenders.append(
+                Contender(cub if run is ours else baseline.recorded(cub), baseline.wait)
+            )
+        for out in outputs if timings else ():
             out.fill(0)
-        seconds.append(seconds_per_call(run, gpu.sync))
+        seconds, *theirs = seconds_side_by_side(*contenders)
+        timings.append(Timing(name, n, seconds, dict(zip(["CUB"], theirs, strict=False))))
         _check(f"{job.name} on {gpu.backend().name}", (x.to_numpy() for x in outputs), expected)
-    return seconds
-
-
-def _time_cub(job: Job, inputs: Arrays, expected: Arrays, baseline: Baseline) -> list[float]:
-    """Called, and as a graph."""
-    n = len(inputs[0])
-    try:
-        outputs = [baseline.empty(length) for length in job.output_lengths(n)]
-        run = partial(baseline.run, job.cub, *map(baseline.upload, inputs), *outputs, n)
-        seconds = [seconds_per_call(run, baseline.wait)]
-        seconds.append(seconds_per_call(baseline.recorded(run), baseline.wait))
-        _check(f"CUB's {job.name}", map(baseline.download, outputs, map(len, expected)), expected)
-    finally:
-        baseline.release_all()
-    return seconds
+    if baseline:
+        results = map(baseline.download, cub_outputs, map(len, expected))
+        _check(f"CUB's {job.name}", results, expected)
+    return timings
 
 
 def _check(who: str, results: Iterable[NDArray[Any]], expected: Arrays) -> None:

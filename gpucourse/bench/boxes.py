@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 import gpucourse as gpu
 from gpucourse import algorithms
 from gpucourse.bench.cuda_baseline import Baseline
-from gpucourse.bench.timing import seconds_per_call
+from gpucourse.bench.timing import Contender, seconds_per_call, seconds_side_by_side
 from gpucourse.language.stand_in import ti
 from gpucourse.timings import Timing, WrongResult
 
@@ -39,12 +40,16 @@ def measure_boxes(n: int, baseline: Baseline | None) -> Timing:
     def run() -> int:
         return algorithms.overlapping_pairs_into(*corners, out, scratch=scratch)
 
-    seconds, count = seconds_per_call(run), run()
-    ours = out.to_numpy()[:count]
-    _check_sample(ours, lower, upper)
     others, found = {}, {}
     if baseline:
-        others["plain CUDA"], found["plain CUDA"] = _plain_cuda(baseline, lower, upper, room)
+        seconds, others["plain CUDA"], found["plain CUDA"] = _beside_plain_cuda(
+            run, baseline, np.hstack([lower, upper]), room
+        )
+    else:
+        seconds = seconds_per_call(run)
+    count = run()
+    ours = out.to_numpy()[:count]
+    _check_sample(ours, lower, upper)
     if importlib.util.find_spec("scipy"):
         kd_tree = importlib.import_module("scipy.spatial").cKDTree
         side, start = float(upper[0, 0] - lower[0, 0]), time.perf_counter()
@@ -58,12 +63,13 @@ def measure_boxes(n: int, baseline: Baseline | None) -> Timing:
     return Timing(JOB, n, seconds, others)
 
 
-def _plain_cuda(
-    baseline: Baseline, lower: NDArray[Any], upper: NDArray[Any], room: int
-) -> tuple[float, NDArray[Any]]:
-    n = len(lower)
+def _beside_plain_cuda(
+    ours: Callable[[], int], baseline: Baseline, corners: NDArray[Any], room: int
+) -> tuple[float, float, NDArray[Any]]:
+    """(Our time, its time, its pairs)."""
+    n = len(corners)
     try:
-        boxes, pairs = baseline.upload(np.hstack([lower, upper])), baseline.empty(2 * room)
+        boxes, pairs = baseline.upload(corners), baseline.empty(2 * room)
         arguments = (boxes, pairs, baseline.empty(1), baseline.empty(24 * n), room, n)
         baseline.run("pairs", *arguments)
         launch = baseline.recorded(lambda: baseline.run("pairs", *arguments))
@@ -73,8 +79,8 @@ def _plain_cuda(
             launch()
             return int(baseline.download(arguments[2], 1)[0])
 
-        seconds, count = seconds_per_call(run), min(run(), room)
-        return seconds, baseline.download(pairs, 2 * count).reshape(-1, 2)
+        seconds, theirs = seconds_side_by_side(Contender(ours), Contender(run))
+        return seconds, theirs, baseline.download(pairs, 2 * min(run(), room)).reshape(-1, 2)
     finally:
         baseline.release_all()
 

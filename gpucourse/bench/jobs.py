@@ -41,7 +41,7 @@ def _histogram(name: str, inputs: Callable[[int], Arrays]) -> Job:
         name,
         inputs,
         lambda n: (BINS,),
-        lambda x, out, scratch: algorithms.histogram(x, BINS, out=out),
+        lambda x, out, scratch: algorithms.histogram(x, BINS, out=out, scratch=scratch),
         "histogram",
         lambda x: (np.bincount(x, minlength=BINS).astype(np.uint32),),
     )

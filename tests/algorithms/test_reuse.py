@@ -60,12 +60,15 @@ def test_a_planned_sort_reads_new_contents_and_goes_with_its_scratch(backend):
 def test_planned_short_jobs_follow_their_input_and_their_options(backend):
     x, sums, kept = (gpu.zeros(ti.u32, 3000) for _ in range(3))
     total, count, scratch = gpu.zeros(ti.u32, 1), gpu.zeros(ti.u32, 1), algorithms.Scratch()
+    bins = gpu.zeros(ti.u32, 3)
     for turn in range(5):
         x.write(given := np.random.default_rng(turn).integers(0, 3, 3000, np.uint32))
         scan = algorithms.inclusive_scan if turn < 3 else algorithms.exclusive_scan
         scan(x, out=sums, scratch=scratch)
         algorithms.reduce(x, "sum" if turn < 3 else "max", out=total, scratch=scratch)
         algorithms.compact_into(x, x, kept, count, scratch=scratch)
+        algorithms.histogram(x, 3, out=bins, scratch=scratch)
+        assert (bins.to_numpy() == np.bincount(given)).all()
         assert (sums.to_numpy() == given.cumsum() - given * (turn >= 3)).all()
         assert total.to_numpy()[0] == (given.sum() if turn < 3 else given.max())
         assert (kept.to_numpy()[: count.to_numpy()[0]] == given[given > 0]).all()

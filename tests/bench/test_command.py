@@ -1,10 +1,11 @@
 import dataclasses
+from functools import partial
 
 import numpy as np
 import pytest
 
 import gpucourse as gpu
-from gpucourse.bench import arrays, boxes, command
+from gpucourse.bench import arrays, boxes, command, timing
 from gpucourse.bench.jobs import JOBS
 from gpucourse.timings import Results, WrongResult
 
@@ -23,6 +24,32 @@ def test_a_wrong_result_is_not_timed():
     lazy = dataclasses.replace(JOBS[2], ours=lambda x, out, scratch: None)
     with pytest.raises(WrongResult, match="exclusive scan on simulator gave 0 at 1"):
         arrays.measure_job(lazy, 8, None)
+
+
+class BaselineOnTheHost:
+    """Stands in for CUB's harness. Its scan leaves out the element at `skips`."""
+
+    def __init__(self, skips):
+        self.skips = skips
+
+    def run(self, name, given, out, n):
+        out[:] = [sum(int(x) for x in given[:k]) % 2**32 * (k != self.skips) for k in range(n)]
+
+    empty = staticmethod(lambda words: np.zeros(words, np.uint32))
+    upload, download = staticmethod(np.copy), staticmethod(lambda array, words: array[:words])
+    wait = release_all = staticmethod(lambda: None)
+
+
+def test_the_rival_is_timed_beside_us_and_checked_too():
+    assert arrays.measure_job(JOBS[2], 8, BaselineOnTheHost(None)).others.keys() == {"CUB", "NumPy"}
+    with pytest.raises(WrongResult, match="CUB's exclusive scan gave 0 at 5"):
+        arrays.measure_job(JOBS[2], 8, BaselineOnTheHost(5))
+
+
+def test_contenders_take_turns_round_by_round():
+    ends = []
+    timing.seconds_side_by_side(*(timing.Contender(int, partial(ends.append, x)) for x in "ab"))
+    assert "".join(ends).endswith("ab" * 7)
 
 
 def test_a_missing_pair_is_noticed(monkeypatch):
