@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 
 _SAME_IN_ONE_DIMENSION = {
     "global_invocation_id.x": "global_invocation_index",
@@ -175,4 +176,110 @@ def named_numbers(text):
 REWRITES = [
     other_ids, other_arithmetic, while_loops, branches, early_returns, other_casts, idle_lines,
     further_helper, other_bounds, computed_ids, nested_conditions, declared_first, named_numbers,
+]  # fmt: skip
+
+
+def _names(node, context=ast.expr_context):
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
+
+
+def default_first(text):
+    def rule(node):
+        match node:
+            case ast.Assign([target], ast.IfExp(test, yes, ast.Constant() as no)):
+                return _code("{0} = {3}\nif {1}: {0} = {2}", target, test, yes, no)
+            case ast.If(test, [ast.Assign([ast.Name() as target], yes)], []):
+                return _code("{0} = {2} if {1} else {0}", target, test, yes)
+
+    return _rewritten(text, rule)
+
+
+def statement_helper(text):
+    """The first `if` that only stores moves into a function."""
+    functions = [each for each in ast.parse(text).body if isinstance(each, ast.FunctionDef)]
+    own = {n for f in functions for n in (*_names(f, ast.Store), *(a.arg for a in f.args.args))}
+    moved = []
+
+    def rule(node):
+        if isinstance(node, ast.If) and not moved and not _names(node, ast.Store):
+            if not re.search("return|break|continue", body := ast.unparse(node)):
+                call = f"one_step({', '.join(sorted(_names(node) & own))})"
+                moved.append(f"@gpu.func\ndef {call}:\n{textwrap.indent(body, '    ')}\n")
+                return ast.parse(call).body
+
+    text = _rewritten(text, rule)
+    return re.sub(r"(?m)^(?=@gpu)", "".join(moved), text, count=1)
+
+
+def reordered(text):
+    def changed(statement):
+        return _names(getattr(statement, "target", None) or statement.targets[0])
+
+    def rule(node):
+        if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If):
+            for k in range(0, len(node.body) - 1, 2):
+                a, b = pair = node.body[k : k + 2]
+                if all(isinstance(each, ast.Assign | ast.AugAssign) for each in pair):
+                    written = [changed(x) - _in_indices(x) for x in pair]
+                    if not (written[0] & _names(b) or written[1] & _names(a)):
+                        node.body[k : k + 2] = b, a
+
+    return _rewritten(text, rule)
+
+
+def _in_indices(node):
+    stores = (
+        n for n in ast.walk(node) if isinstance(n, ast.Subscript) and type(n.ctx) is ast.Store
+    )
+    return {name for each in stores for name in _names(each.slice)}
+
+
+def regrouped(text):
+    def rule(node):
+        match node:
+            case ast.BinOp(ast.BinOp(a, ast.Add(), b), ast.Add() | ast.Sub() as symbol, c):
+                return ast.BinOp(ast.BinOp(a, symbol, c), ast.Add(), b)
+            case ast.Compare(left, [ast.GtE()], [ast.Name() as right]):
+                return _code("({}) - {} >= 0", left, right)[0].value
+
+    return _rewritten(text, rule)
+
+
+def without_max(text):
+    def rule(node):
+        match node:
+            case ast.Assign([ast.Name() as best], ast.Call(ast.Name("max"), [ast.Name(same), new])):
+                if best.id == same:
+                    return _code("rival = {1}\nif rival > {0}: {0} = rival", best, new)
+
+    return _rewritten(text, rule)
+
+
+def stepping_loops(text):
+    def rule(node):
+        match node:
+            case ast.For(ast.Name() as counter, ast.Call(ast.Name("range"), [start, stop, *step])):
+                step = step[0] if step else ast.Constant(1)
+                if "continue" not in ast.unparse(node) and not isinstance(step, ast.UnaryOp):
+                    lines = "{0} = {1}\nwhile {0} < ({2}): {0} += {3}"
+                    first, loop = _code(lines, counter, start, stop, step)
+                    loop.body[:0] = node.body
+                    return [first, loop]
+
+    return _rewritten(text, rule)
+
+
+def in_two_steps(text):
+    def rule(node):
+        match node:
+            case ast.Assign([ast.Name() as target], ast.BinOp(left, symbol, right)):
+                if node.col_offset and target.id not in _names(right):
+                    return [*_code("{} = {}", target, left), ast.AugAssign(target, symbol, right)]
+
+    return _rewritten(text, rule)
+
+
+# These change the code's shapes, but not its values.
+RESTRUCTURINGS = [
+    default_first, statement_helper, reordered, regrouped, without_max, stepping_loops, in_two_steps
 ]  # fmt: skip

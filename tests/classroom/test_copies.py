@@ -2,14 +2,14 @@ import json
 import lzma
 import random
 from functools import cache
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 
 import pytest
 
 from gpucourse.classroom.assignment import load_assignment
 from gpucourse.classroom.copies.search import Work, search
-from gpucourse.classroom.copies.traits import COMMENTS, traits_of
+from gpucourse.classroom.copies.traits import COMMENTS, VALUE, traits_of
 from gpucourse.classroom.creation import assign
 from gpucourse.classroom.downloads import Student
 from gpucourse.classroom.excerpts import Passage, comments, excerpt
@@ -17,7 +17,7 @@ from gpucourse.classroom.marking import Assessment
 from gpucourse.curriculum import exercise
 from gpucourse.grading import Submission
 from tests.classroom import kit
-from tests.classroom.disguises import REWRITES, renamed
+from tests.classroom.disguises import RESTRUCTURINGS, REWRITES, renamed
 
 HEAD = """@gpu.kernel(workgroup_size=256)
 def sum_block(t: gpu.Thread, values: gpu.Buffer[ti.u32], partials: gpu.Buffer[ti.u32], n: ti.i32):
@@ -92,7 +92,7 @@ def test_names_comments_layout_and_the_order_of_helpers_change_no_trait():
         set(traits_of([Passage("a.py", 1, text)], is_code=True))
         for text in (ORIGINAL, DISGUISED, SOLUTION.code)
     )
-    assert original == disguised and len(original & other) < len(original) / 4
+    assert original == disguised and len(original & other) < len(original) / 3
 
 
 def test_a_disguised_copy_is_named_in_a_class_of_three_and_costs_no_point(found, tmp_path):
@@ -169,10 +169,10 @@ def test_in_a_class_of_150_nine_copies_in_ten_are_found_and_at_most_one_honest_p
     assert len(pairs & copies) >= 0.9 * len(copies) and len(pairs - copies) <= 1
 
 
-def test_where_honest_work_is_little_alike_less_evidence_is_enough(tmp_path):
+def test_copies_of_three_short_exercises_are_found_in_a_class_of_40(tmp_path):
     sample = class_of(40)
     pairs = pairs_in(sample["answers"], tmp_path)
-    assert len(pairs) >= 8 and pairs <= set(map(frozenset, sample["copied_from"].items()))
+    assert len(pairs) >= 9 and pairs <= set(map(frozenset, sample["copied_from"].items()))
 
 
 def test_further_copies_of_whole_submissions_are_found_when_rewritten_by_rule(sample, tmp_path):
@@ -182,18 +182,37 @@ def test_further_copies_of_whole_submissions_are_found_when_rewritten_by_rule(sa
     copies = dict(zip(drawn[:20], drawn[20:], strict=True))
     for copier, source in copies.items():
         answers[copier] = answers[source]
-        for disguise in [*rng.sample(REWRITES, 3), renamed]:
+        for disguise in [*rng.sample(RESTRUCTURINGS, 3), *rng.sample(REWRITES, 3), renamed]:
             answers[copier] = {name: disguise(text) for name, text in answers[copier].items()}
     assert len(pairs_in(answers, tmp_path) & set(map(frozenset, copies.items()))) >= 18
 
 
-@pytest.mark.parametrize("rewrite", REWRITES)
-def test_another_spelling_of_the_same_computation_changes_no_trait(sample, rewrite):
+def test_a_file_that_went_round_ties_all_who_took_it(sample, tmp_path):
+    answers = dict(sample["answers"])
+    ring = ["a10", "a11", "b10", "b11", "c10"]
+    answers |= dict.fromkeys(ring, answers["a10"])
+    assert set(map(frozenset, combinations(ring, 2))) <= pairs_in(answers, tmp_path)
+
+
+def test_two_who_share_an_odd_style_in_every_answer_are_not_named(sample, tmp_path):
+    answers, alike = dict(sample["answers"]), ["a10", "b10"]
+    for student in alike:
+        for habit in RESTRUCTURINGS:
+            answers[student] = {name: habit(text) for name, text in answers[student].items()}
+    assert frozenset(alike) not in pairs_in(answers, tmp_path)
+
+
+@pytest.mark.parametrize("rewrite", REWRITES + RESTRUCTURINGS)
+def test_another_spelling_changes_no_trait_and_another_structure_no_value(sample, rewrite):
+    def traits(name, text):
+        found = passages_of(name, text)[1]
+        return {each for each in found if rewrite in REWRITES or each & 0xFF == VALUE}
+
     answers = (each for own in sample["answers"].values() for each in own.items())
     changed = (each for each in answers if renamed(rewrite(each[1])) != renamed(each[1]))
     tried = list(islice(changed, 4))
     for name, text in tried:
-        assert set(passages_of(name, rewrite(text))[1]) == set(passages_of(name, text)[1])
+        assert traits(name, rewrite(text)) == traits(name, text) != set()
     assert tried
 
 

@@ -1,86 +1,158 @@
-"""Weighs what two answers to one exercise share, in bits: the odds of a copy against chance.
+"""Weighs what two students' answers share, in bits: the odds of a copy against chance.
 
 A shared trait speaks for a copy by how rare it is in the class. A trait that only one of the two
-has speaks against it, which keeps two who merely chose the same unusual method apart.
+has speaks against it, which keeps two who merely chose the same unusual method apart. The weights
+were fitted to the classes that docs/copies.md describes.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucourse.classroom.copies.traits import size_of
+from gpucourse.classroom.copies.traits import SHAPE, VALUE, last_byte
 
-Bits = NDArray[np.float64]
+Bits = NDArray[np.float64]  # Against each student. They are known by their number in the class.
+Answers = Mapping[int, NDArray[np.int64]]
 
+_KEPT = 0.8  # The chance that a trait survives a copy's disguise.
 # A small class says little of what is rare, so this many imagined students join it.
 _IMAGINED = 4
-_USUAL = 0.5  # The share of them who write what a known solution has.
-# Two honest students may meet in one part, but seldom in several. So past this, a bit counts half.
-_IN_FULL = 10
+_USUAL, _UNUSUAL = 0.5, 0.3  # The share of them who write a known solution's trait, or another.
+_PUBLISHED = 0.2  # What a published solution's trait counts for.
+_CROWDING = 0.35  # Bits taken off, each time the crowd of others with a like answer doubles.
+_MOST_CROWDING = 10  # In bits, over all parts, since that crowd may have shared one file.
+_IN_FULL = (
+    5  # Honest students meet in one part, but seldom in several. Past this a bit counts half.
+)
+_HABITS = 14  # Two who share a style show it in every part. Past this its bits count a quarter.
+_COPIERS = {0.7: 7 / 8, 0.3: 1 / 8}  # The share of parts that is copied, and by what share of them.
+_MOST_FOR_WORDS = 12  # Two who quote one page share many sentences at a stroke.
 
 
 @dataclass(frozen=True)
-class Weighing:
-    kept: float  # The chance that a trait survives a copy's disguise.
-    halving_size: float  # Each time a trait grows by this much, half as many are taken to write it.
-    largest: int  # Past this size, a trait is taken to get no rarer.
-    gain: float  # What a shared trait counts for, as a share of a wholly new fact.
-    loss: float  # The same for a trait that is not shared.
-    most: float = math.inf  # In bits.
+class _Curve:
+    """Many traits follow from one choice, so each further one counts for less."""
+
+    bits: float  # For each doubling of their weight.
+    unit: float
+
+    def __call__(self, weight: Bits) -> Bits:
+        return self.bits * np.log2(1 + weight / self.unit)
 
 
-# What two kernels share often follows from one choice of method, so each trait counts for little.
-CODE = Weighing(kept=0.8, halving_size=3, largest=6, gain=0.25, loss=1)
-# Rewording proves nothing, and two who quote one page share many sentences at a stroke.
-WORDS = Weighing(kept=0.7, halving_size=1.5, largest=20, gain=1, loss=0, most=20)
+# Where it starts, what speaks for a copy, and against. Few disguises change a value.
+_WEIGHTS = {
+    VALUE: (0, _Curve(3.25, 1.4), _Curve(8, 1.8)),
+    SHAPE: (-3, _Curve(7.7, 10), _Curve(2.6, 1.6)),
+}
 
 
-class Scale:
-    """For one exercise or question. Students are known by their number in the class."""
+class _Holders:
+    """Of each trait of one exercise or question."""
+
+    def __init__(self, answers: Answers, students: int) -> None:
+        self._students, self._answers = students, len(answers)
+        self._owners = np.repeat(list(answers), [len(each) for each in answers.values()])
+        self.traits, self._columns, self._counts = np.unique(
+            np.concatenate(list(answers.values())), return_inverse=True, return_counts=True
+        )
+        in_order = self._owners[np.argsort(self._columns, kind="stable")]
+        self._holders = np.split(in_order, np.cumsum(self._counts)[:-1])
+        self._own = {n: np.searchsorted(self.traits, each) for n, each in answers.items()}
+
+    def chance(self, expected: Bits) -> Bits:
+        """The two who are compared are left out, or a copy would make itself look common."""
+        others = np.maximum(self._counts - 2, 0) + _IMAGINED * expected
+        return np.minimum(others / (max(self._answers - 2, 0) + _IMAGINED), _KEPT)
+
+    def held(self, weights: Bits) -> Bits:
+        return np.bincount(self._owners, weights[self._columns], self._students).astype(float)
+
+    def shared(self, student: int, weights: Bits) -> Bits:
+        columns = self._own.get(student, np.zeros(0, int))
+        columns = columns[weights[columns] > 0]
+        owners = np.concatenate([np.zeros(0, int), *(self._holders[each] for each in columns)])
+        each = np.repeat(weights[columns], self._counts[columns])
+        return np.bincount(owners, each, self._students).astype(float)
+
+
+class WordScale:
+    """Rewording proves nothing, so only what is shared counts. Long sentences recur less."""
+
+    def __init__(self, answers: Answers, students: int) -> None:
+        self._holders = _Holders(answers, students)
+        words = np.minimum(last_byte(self._holders.traits), 20)
+        self._worth = np.log2(_KEPT / self._holders.chance(0.5 ** (words / 1.5))) / 2
+
+    def against_all(self, student: int) -> Bits:
+        return np.minimum(self._holders.shared(student, self._worth), _MOST_FOR_WORDS)
+
+
+class CodeScale:
+    """For one exercise, and either its values or its shapes."""
 
     def __init__(
         self,
-        answers: Mapping[int, NDArray[np.int64]],
+        kind: int,
+        answers: Answers,
         students: int,
         usual: Collection[int],
         published: Collection[int],
-        weighing: Weighing,
     ) -> None:
-        """`usual` traits are a solution's. To share a `published` one says nothing."""
-        self._students, self._most = students, weighing.most
-        owners = np.repeat(list(answers), [len(each) for each in answers.values()])
-        traits, columns, counts = np.unique(
-            np.concatenate(list(answers.values())), return_inverse=True, return_counts=True
-        )
-        halvings = np.minimum(size_of(traits), weighing.largest) / weighing.halving_size
-        expected = np.where(np.isin(traits, list(usual)), _USUAL, 0.5**halvings)
-        # The two who are compared are left out, or a copy would make itself look common.
-        others = np.maximum(counts - 2, 0)
-        chance = (others + _IMAGINED * expected) / (max(len(answers) - 2, 0) + _IMAGINED)
-        chance = np.minimum(chance, weighing.kept)
-        loss = weighing.loss * np.log2((1 - chance) / (1 - weighing.kept))
-        gain = weighing.gain * np.log2(weighing.kept / chance) * ~np.isin(traits, list(published))
-        # A shared trait also spares each of the two their half of the loss.
-        self._worth = gain + loss
-        self._at_stake = np.bincount(owners, loss[columns] / 2, minlength=students)
-        self._holders = np.split(owners[np.argsort(columns, kind="stable")], np.cumsum(counts)[:-1])
-        self._columns = {n: np.searchsorted(traits, each) for n, each in answers.items()}
-        self._has_answer = np.isin(np.arange(students), list(answers))
+        """`usual` traits are those of any solution."""
+        self._start, self._for, self._against = _WEIGHTS[kind]
+        answers = {n: each[last_byte(each) == kind] for n, each in answers.items()}
+        self._has_answer = np.isin(np.arange(students), [n for n in answers if len(answers[n])])
+        self._holders = _Holders(answers, students)
+        traits = self._holders.traits
+        chance = self._holders.chance(np.where(np.isin(traits, list(usual)), _USUAL, _UNUSUAL))
+        discount = np.where(np.isin(traits, list(published)), _PUBLISHED, 1)
+        self._gain = np.log2(_KEPT / chance) * discount
+        self._loss = np.log2((1 - chance) / (1 - _KEPT))
+        self._at_stake = self._holders.held(self._loss)
+        self._crowds = np.array([_nearness(self._bits(n)).sum() for n in range(students)])
 
     def against_all(self, student: int) -> Bits:
-        """0 where either has no answer."""
-        if student not in self._columns:
-            return np.zeros(self._students)
-        telling = [column for column in self._columns[student] if self._worth[column] > 0]
-        holders = [self._holders[column] for column in telling]
-        worth = np.repeat(self._worth[telling], [len(each) for each in holders])
-        owners = np.concatenate([np.zeros(0, int), *holders])
-        shared = np.bincount(owners, worth, minlength=self._students)
-        bits = shared - self._at_stake - self._at_stake[student]
-        bits = np.minimum(bits, self._most)
-        return np.where(self._has_answer, np.minimum(bits, (bits + _IN_FULL) / 2), 0)
+        """Two rows: as the pair's answers stand, and less what the crowd around them explains."""
+        bits = self._bits(student)
+        crowds = np.broadcast_arrays(self._crowds, self._crowds[student])
+        others = np.maximum(np.array(crowds) - _nearness(bits), 0) / len(bits)
+        return np.array([bits, bits - _CROWDING * np.log2(1 + others).mean(axis=0) * (bits != 0)])
+
+    def _bits(self, student: int) -> Bits:
+        """0 against the student, and where either has no answer."""
+        stake = (self._at_stake + self._at_stake[student]) / 2
+        unshared = np.maximum(stake - self._holders.shared(student, self._loss), 0)
+        bits = self._for(self._holders.shared(student, self._gain)) - self._against(unshared)
+        bits[student] = -self._start
+        return np.where(self._has_answer & self._has_answer[student], self._start + bits, 0)
+
+
+def _nearness(bits: Bits) -> Bits:
+    """It is bounded, or the nearest would leave no digits for the rest of the crowd."""
+    return np.where(bits == 0, 0, 4 ** np.minimum(bits, 20))
+
+
+def pooled(exercises: Sequence[Sequence[Bits]]) -> tuple[Bits, list[Bits]]:
+    """From what the values and the shapes of each exercise say. Gives the whole, and its parts."""
+    values, shapes = (
+        np.minimum(x, (x + _IN_FULL) / 2) for x in map(np.array, zip(*exercises, strict=True))
+    )
+    either = np.maximum(values, shapes)
+    whole = _some_copied(either)
+    by_shapes = whole - _some_copied(values)
+    plain, crowded = whole - 0.75 * np.maximum(by_shapes - _HABITS, 0)
+    return np.maximum(crowded, plain - _MOST_CROWDING), list(either[:, 1])
+
+
+def _some_copied(parts: Bits) -> Bits:
+    """A copier writes some parts alone, so one that is unlike says little."""
+    odds = (
+        np.log2(weight) + np.log2(share * 2**parts + 1 - share).sum(axis=0)
+        for share, weight in _COPIERS.items()
+    )
+    return np.asarray(np.logaddexp2(*odds))

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucourse.classroom.assignment import Assignment, Part
-from gpucourse.classroom.copies.evidence import CODE, WORDS, Scale
+from gpucourse.classroom.copies.evidence import CodeScale, WordScale, pooled
 from gpucourse.classroom.copies.signatures import shared_signatures
-from gpucourse.classroom.copies.traits import COMMENTS, traits_of
+from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, VALUE, traits_of
 from gpucourse.classroom.downloads import Student
 from gpucourse.classroom.excerpts import Passage, comments, excerpt, is_wgsl
 from gpucourse.classroom.marking import Assessment
@@ -72,24 +72,25 @@ class Likenesses:
 def search(assignment: Assignment, class_work: Sequence[Work]) -> Likenesses:
     passages = (each for work in class_work for part in work.passages.values() for each in part)
     handed_out, solutions = _known_traits(assignment, with_wgsl=any(map(is_wgsl, passages)))
-    scales, lookups = {}, []
+    code, words, lookups, students = {}, {}, [], len(class_work)
     for name, given in handed_out.items():
         is_code = name in assignment.parts
         published = solutions[name] if is_code and not assignment.parts[name].is_own else {}
         public: set[int] = set().union(*published.values())
+        published_shapes = {file: _shapes(traits) for file, traits in published.items()}
         answers = {}
         for number, work in enumerate(class_work):
             own = set(work.traits[name].tolist()) if name in work.traits else set()
-            if solution := _matching(own - given, published):
+            if solution := _matching(_shapes(own - given), published_shapes):
                 lookups.append(Lookup(number, name, solution))
             elif own - given:
                 answers[number] = np.array(sorted(own - given), np.int64)
-        if sum(map(len, answers.values())):
-            usual = set().union(*solutions.get(name, {}).values())
-            scales[name] = Scale(
-                answers, len(class_work), usual, public, CODE if is_code else WORDS
-            )
-    return Likenesses(_pairs(scales, class_work), lookups, handed_out)
+        if answers and is_code:
+            usual = set().union(*solutions[name].values())
+            code[name] = [CodeScale(x, answers, students, usual, public) for x in (VALUE, SHAPE)]
+        elif answers:
+            words[name] = WordScale(answers, students)
+    return Likenesses(_pairs(code, words, class_work), lookups, handed_out)
 
 
 def _known_traits(
@@ -115,7 +116,11 @@ def _known_traits(
     return handed_out, solutions
 
 
-def _pairs(scales: Mapping[str, Scale], class_work: Sequence[Work]) -> list[Pair]:
+def _pairs(
+    code: Mapping[str, Sequence[CodeScale]],
+    words: Mapping[str, WordScale],
+    class_work: Sequence[Work],
+) -> list[Pair]:
     students = len(class_work)
     signatures = shared_signatures(
         [work.names for work in class_work],
@@ -123,20 +128,24 @@ def _pairs(scales: Mapping[str, Scale], class_work: Sequence[Work]) -> list[Pair
     )
     pairs, runners_up = {}, []
     for student in range(students if students > 1 else 0):
-        bits = {name: scale.against_all(student) for name, scale in scales.items()}
+        bits = {name: scale.against_all(student) for name, scale in words.items()}
         bits.setdefault(COMMENTS, np.zeros(students))
         bits[COMMENTS][list(signatures.get(student, ()))] += _SIGNATURE
-        # Any part is as likely to be one's own as copied, so an unlike one costs a bit at most.
-        pooled = (np.logaddexp2(list(bits.values()), 0) - 1).sum(axis=0)
-        pooled[student] = -math.inf
-        nearest = np.argsort(-pooled, kind="stable")[:_NEAREST].tolist()
-        runners_up.append(float(pooled[nearest[1]]))
+        whole = np.sum(list(bits.values()), axis=0)
+        if code:
+            of_code, by_exercise = pooled(
+                [[x.against_all(student) for x in xs] for xs in code.values()]
+            )
+            whole, bits = whole + of_code, dict(zip(code, by_exercise, strict=True)) | bits
+        whole[student] = -math.inf
+        nearest = np.argsort(-whole, kind="stable")[:_NEAREST].tolist()
+        runners_up.append(float(whole[nearest[1]]))
         for other in nearest:
-            if pooled[other] > 0:
+            if whole[other] > 0:
                 parts = {name: float(each[other]) for name, each in bits.items() if each[other] > 1}
                 parts = dict(sorted(parts.items(), key=lambda part: -part[1]))
                 first, second = sorted((student, other))
-                pairs[first, second] = Pair(first, second, float(pooled[other]), parts)
+                pairs[first, second] = Pair(first, second, float(whole[other]), parts)
     threshold = _threshold(runners_up) if pairs else 0
     listed = (pair for pair in pairs.values() if pair.evidence > threshold)
     return sorted(listed, key=lambda p: (-round(p.evidence, 3), p.student, p.other))
@@ -145,8 +154,12 @@ def _pairs(scales: Mapping[str, Scale], class_work: Sequence[Work]) -> list[Pair
 def _threshold(runners_up: Sequence[float]) -> float:
     """More pairs bring up greater likenesses by chance, but some exercises bring up few. Even a
     copier's second nearest is usually a stranger, so those show what chance does in this class."""
-    by_size = 5 + 1.4 * math.log2(math.comb(len(runners_up), 2))
+    by_size = 7 + 1.5 * math.log2(len(runners_up))
     return min(by_size, max(0, *runners_up) + _MARGIN)
+
+
+def _shapes(traits: set[int]) -> set[int]:
+    return {trait for trait in traits if trait & 0xFF == SHAPE}
 
 
 def _matching(own: set[int], solutions: Mapping[str, set[int]]) -> str | None:

@@ -1,7 +1,7 @@
 """Boils an answer down to traits that renaming, comments, layout and reordering leave alone.
 
-A trait is a number that stands for one shape of the code, or for one sentence. Its last byte
-holds its size, since something long is less likely to recur by chance.
+A trait is a number that stands for one value that the code computes, one shape of how it is
+written, or one sentence. Its last byte tells the first two apart, or holds the sentence's length.
 """
 
 from __future__ import annotations
@@ -9,12 +9,13 @@ from __future__ import annotations
 import ast
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucourse.classroom.copies.data_flow import values_in
 from gpucourse.classroom.copies.from_wgsl import statements_of
 from gpucourse.classroom.copies.plain_form import plain_form
 from gpucourse.classroom.copies.shapes import shapes_in
@@ -24,7 +25,9 @@ Place = tuple[str, int]  # A source and a line in it.
 Traits = dict[int, set[Place]]
 
 COMMENTS = "(comments)"  # Of the whole submission. It stands beside the exercises' names.
+VALUE, SHAPE = 0, 1
 _FEWEST_WORDS = 5
+_NUMBER = re.compile(r"-?\b\d+")
 _LIKE_CODE = re.compile(r"=|\w[(\[]")  # Many leave the same line of a stub behind a #.
 
 
@@ -32,13 +35,13 @@ def traits_of(passages: Sequence[Passage], is_code: bool) -> Traits:
     return _of_code(passages) if is_code else _of_words(passages)
 
 
-def size_of(traits: NDArray[np.int64]) -> NDArray[np.int64]:
+def last_byte(traits: NDArray[np.int64]) -> NDArray[np.int64]:
     return traits & 0xFF
 
 
-def _trait(text: str, size: int) -> int:
+def _trait(text: str, last: int) -> int:
     digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=6).digest()
-    return int.from_bytes(digest, "big") << 8 | min(size, 0xFF)
+    return int.from_bytes(digest, "big") << 8 | min(last, 0xFF)
 
 
 def _of_words(passages: Sequence[Passage]) -> Traits:
@@ -59,13 +62,20 @@ def _of_code(passages: Sequence[Passage]) -> Traits:
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
             passage_of |= dict.fromkeys(ast.parse(passage.text).body, passage)
     traits: Traits = {}
-    first_of: dict[str, str] = {}
+
+    def add(kind: int, found: Iterable[tuple[ast.stmt, int, str]]) -> None:
+        first_of: dict[str, str] = {}
+        for function, line, text in found:
+            # The steps of a loop that was written out differ in their numbers only: one counts.
+            if first_of.setdefault(_NUMBER.sub("", text), text) == text:
+                passage = passage_of[function]
+                places = traits.setdefault(_trait(text, kind), set())
+                places.add((passage.source, passage.line + line - 1))
+
     with suppress(RecursionError):
         passage_of |= statements_of([each for each in passages if is_wgsl(each)])
-        for function, line, shape in shapes_in(plain_form(list(passage_of))):
-            # The steps of a loop that was written out differ in their numbers only: one counts.
-            if first_of.setdefault(re.sub(r"\b\d+", "", shape.text), shape.text) == shape.text:
-                passage = passage_of[function]
-                places = traits.setdefault(_trait(shape.text, shape.size), set())
-                places.add((passage.source, passage.line + line - 1))
+        with suppress(RecursionError):  # Values come first, since the plain form changes the tree.
+            add(VALUE, sorted(values_in(list(passage_of)), key=lambda each: each[2]))
+        shapes = shapes_in(plain_form(list(passage_of)))
+        add(SHAPE, ((function, line, shape.text) for function, line, shape in shapes))
     return traits
