@@ -23,13 +23,13 @@ _KEPT = 0.8  # The chance that a trait survives a copy's disguise.
 _IMAGINED = 4
 _USUAL, _UNUSUAL = 0.5, 0.3  # The share of them who write a known solution's trait, or another.
 _PUBLISHED = 0.2  # What a published solution's trait counts for.
-_CROWDING = 0.35  # Bits taken off, each time the crowd of others with a like answer doubles.
+_CROWDING = 0.28  # Bits taken off, each time the crowd of others with a like answer doubles.
 _MOST_CROWDING = 10  # In bits, over all parts, since that crowd may have shared one file.
-_IN_FULL = (
-    5  # Honest students meet in one part, but seldom in several. Past this a bit counts half.
-)
+# Honest students meet in one part, but seldom in several. So past this, a bit counts half.
+_IN_FULL = 3
 _HABITS = 14  # Two who share a style show it in every part. Past this its bits count a quarter.
-_COPIERS = {0.7: 7 / 8, 0.3: 1 / 8}  # The share of parts that is copied, and by what share of them.
+# The share of their parts that copiers take, and how many of them take that share.
+_COPIERS = {0.55: 7 / 8, 0.3: 1 / 8}
 _MOST_FOR_WORDS = 12  # Two who quote one page share many sentences at a stroke.
 
 
@@ -46,8 +46,8 @@ class _Curve:
 
 # Where it starts, what speaks for a copy, and against. Few disguises change a value.
 _WEIGHTS = {
-    VALUE: (0, _Curve(3.25, 1.4), _Curve(8, 1.8)),
-    SHAPE: (-3, _Curve(7.7, 10), _Curve(2.6, 1.6)),
+    VALUE: (0.7, _Curve(3.2, 1.6), _Curve(8, 1.5)),
+    SHAPE: (-2.5, _Curve(8.7, 11.5), _Curve(3.4, 1.2)),
 }
 
 
@@ -127,9 +127,10 @@ class CodeScale:
         """0 against the student, and where either has no answer."""
         stake = (self._at_stake + self._at_stake[student]) / 2
         unshared = np.maximum(stake - self._holders.shared(student, self._loss), 0)
-        bits = self._for(self._holders.shared(student, self._gain)) - self._against(unshared)
-        bits[student] = -self._start
-        return np.where(self._has_answer & self._has_answer[student], self._start + bits, 0)
+        shared = self._holders.shared(student, self._gain)
+        bits = self._start + self._for(shared) - self._against(unshared)
+        bits[student] = 0
+        return np.where(self._has_answer & self._has_answer[student], bits, 0)
 
 
 def _nearness(bits: Bits) -> Bits:
@@ -138,7 +139,7 @@ def _nearness(bits: Bits) -> Bits:
 
 
 def pooled(exercises: Sequence[Sequence[Bits]]) -> tuple[Bits, list[Bits]]:
-    """From what the values and the shapes of each exercise say. Gives the whole, and its parts."""
+    """From `against_all` for each exercise's values and shapes. Gives the whole, and its parts."""
     values, shapes = (
         np.minimum(x, (x + _IN_FULL) / 2) for x in map(np.array, zip(*exercises, strict=True))
     )

@@ -26,7 +26,6 @@ from gpucourse.targets.export import attempt
 
 _SIGNATURE = 100  # In bits, for one student's name in the other's file. It is enough by itself.
 _NEAREST = 5  # For each student. A file that went round would otherwise give thousands of pairs.
-_MARGIN = 12  # In bits. With less, honest pairs begin to be named.
 _FEWEST_TRAITS = 24  # About eight statements. Less matches a published solution by chance.
 _SAME = 0.9  # The share of traits that makes a match with one.
 
@@ -126,7 +125,7 @@ def _pairs(
         [work.names for work in class_work],
         [work.passages.get(COMMENTS, ()) for work in class_work],
     )
-    pairs, runners_up = {}, []
+    pairs = {}
     for student in range(students if students > 1 else 0):
         bits = {name: scale.against_all(student) for name, scale in words.items()}
         bits.setdefault(COMMENTS, np.zeros(students))
@@ -139,23 +138,18 @@ def _pairs(
             whole, bits = whole + of_code, dict(zip(code, by_exercise, strict=True)) | bits
         whole[student] = -math.inf
         nearest = np.argsort(-whole, kind="stable")[:_NEAREST].tolist()
-        runners_up.append(float(whole[nearest[1]]))
         for other in nearest:
-            if whole[other] > 0:
+            if whole[other] > _threshold(students, len(code)):
                 parts = {name: float(each[other]) for name, each in bits.items() if each[other] > 1}
                 parts = dict(sorted(parts.items(), key=lambda part: -part[1]))
                 first, second = sorted((student, other))
                 pairs[first, second] = Pair(first, second, float(whole[other]), parts)
-    threshold = _threshold(runners_up) if pairs else 0
-    listed = (pair for pair in pairs.values() if pair.evidence > threshold)
-    return sorted(listed, key=lambda p: (-round(p.evidence, 3), p.student, p.other))
+    return sorted(pairs.values(), key=lambda p: (-round(p.evidence, 3), p.student, p.other))
 
 
-def _threshold(runners_up: Sequence[float]) -> float:
-    """More pairs bring up greater likenesses by chance, but some exercises bring up few. Even a
-    copier's second nearest is usually a stranger, so those show what chance does in this class."""
-    by_size = 7 + 1.5 * math.log2(len(runners_up))
-    return min(by_size, max(0, *runners_up) + _MARGIN)
+def _threshold(students: int, exercises: int) -> float:
+    """More of either bring up greater likenesses by chance. It was fitted up to six exercises."""
+    return 5.5 + math.log2(students) + 1.5 * math.log2(min(max(exercises, 1), 6))
 
 
 def _shapes(traits: set[int]) -> set[int]:
