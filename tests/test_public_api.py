@@ -39,7 +39,7 @@ def fault_of(name, promised):
             None if hasattr(owner, attribute) or is_set_on_instances(owner, attribute) else "gone"
         )
     # A function may have the name of its module, as `algorithms.histogram` does.
-    thing = getattr(owner, attribute, None) or pkgutil.resolve_name(name)
+    thing = getattr(owner, attribute) if hasattr(owner, attribute) else pkgutil.resolve_name(name)
     if not promised:
         return None
     positional, _, named = (part.replace(",", " ").split() for part in promised.partition("*"))
