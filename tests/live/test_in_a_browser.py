@@ -27,6 +27,10 @@ IN_WGSL = """%%wgsl
 @compute @workgroup_size(64) fn double(@builtin(local_invocation_index) i: u32) {
     tripled[i] = 3 * values[i];
 }"""
+# NumPy's default integer has 32 bits there, and refuses a larger constant.
+DRAW_EVERY_INPUT = """from gpucourse.curriculum.catalogue import exercises
+from gpucourse.grading.cases import cases_for
+all(x.inputs for each in exercises().values() for x in cases_for(each, 7) if not x.is_largest)"""
 SLIDER = """def read_back(n):
     doubled = gpu.empty(ti.i32, 64)
     double.dispatch(1, gpu.buffer(np.arange(64) * n, ti.i32), doubled)
@@ -112,6 +116,7 @@ def test_chapter_00_runs_without_webgpu_and_a_new_build_keeps_the_answer(
     shutil.copytree(built / "www", tmp_path / "www")
     host, reader = hosted(tmp_path / "www"), Reader(browser_with(WITHOUT_WEBGPU))
     work_through_chapter_00(reader, host, "simulator", "simulator")
+    assert reader.python(DRAW_EVERY_INPUT) == "True"
 
     reader.wait_until_saved()
     edited = [cell["source"] for cell in reader.model()]

@@ -1,6 +1,7 @@
 """What is too slow for every run of the tests. SITE is a site built with --offline.
 
 python -m tests.live.tour figures SITE [--every 4]
+python -m tests.live.tour cases SITE
 python -m tests.live.tour chapters SITE SCREENSHOTS [--device simulator] [--only 03,14]
 """
 
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+import pytest
 import typer
 from playwright.sync_api import sync_playwright
 
@@ -44,6 +46,36 @@ for exercise, code in answers[::{every}]:
     start = time.perf_counter()
     verdict = judge(exercise, Submission.from_text(code), 7)
     results[exercise.name] = verdict.feedback, time.perf_counter() - start
+"""
+# A checksum of every input and expected value, of every exercise and variant. Floats may round
+# differently there, so it is a weighted sum.
+_CASES = """
+import json, numpy as np
+from gpucourse.curriculum import catalogue, families
+from gpucourse.grading.cases import cases_for
+def sums(value):
+    if isinstance(value, dict):
+        return [x for each in value.values() for x in sums(each)]
+    if (array := np.asarray(value)).dtype.names:
+        return sums({name: array[name] for name in array.dtype.names})
+    if array.dtype.kind not in "biuf":
+        return []
+    if array.dtype.kind in "iu":
+        array = array.astype(np.uint32)  # It wraps on its way into a buffer in any case.
+    flat = np.abs(np.nan_to_num(array.astype(float).ravel(), posinf=7, neginf=9))
+    return [float(flat @ np.linspace(1, 2, len(flat)))]
+exercises = dict(catalogue.exercises())
+for name, family in families.FAMILIES.items():
+    exercises |= {f"{name} {x}": family.declare(name, **x) for x in family.variants}
+results = {}
+for name, exercise in exercises.items():
+    for number, case in enumerate(cases_for(exercise, 7)):
+        try:
+            expected = {output: x.values for output, x in case.expected.items()}
+            found = sums(case.inputs) + sums(expected)
+        except OverflowError:
+            found = [np.nan]
+        results[f"{name}, case {number}"] = found
 """
 # An emulated GPU passes for a real one, so that a chapter takes the sizes and cells of that.
 _AS_IF_REAL = "import gpucourse.devices.webgpu as w; w.adapter().info['adapter_type'] = 'GPU'"
@@ -132,6 +164,19 @@ def figures(site: Path, every: int = 1):
     )
     differing = [name for name in here if here[name][0] != there[name][0]]
     print("Verdicts that differ:", differing)
+    raise typer.Exit(bool(differing))
+
+
+@app.command()
+def cases(site: Path):
+    """NumPy's default integer has 32 bits there, and may wrap without a word."""
+    with visit(site) as (reader, host):
+        reader.open(host.url, "notebooks/00_start_here.ipynb")
+        there = json.loads(reader.python(f"{_CASES}print(json.dumps(results))"))
+    exec(_CASES, scope := {})
+    here = scope["results"]
+    differing = [name for name in here if there[name] != pytest.approx(here[name], rel=1e-6)]
+    print(f"Of {len(here):,} cases, these differ:", *differing, sep="\n")
     raise typer.Exit(bool(differing))
 
 

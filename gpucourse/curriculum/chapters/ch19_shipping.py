@@ -149,7 +149,7 @@ fold_dispatch = Exercise(
         lambda rng, n: _totals(whole_range(rng, np.uint32, n) >> rng.integers(0, 32, n)),
         HardCase("small totals, from 0 up", 131, lambda rng, n: _totals(np.arange(n))),
         HardCase("totals that just fill their rows, or just do not", 119, _around_full_rows),
-        HardCase("the largest totals", 70, lambda rng, n: _totals(2**32 - 1 - np.arange(n))),
+        HardCase("the largest totals", 70, lambda rng, n: _totals(~np.arange(n, dtype=np.uint32))),
         largest(lambda rng, n: _totals(whole_range(rng, np.uint32, n))),
     ],
     reference=_folded,
