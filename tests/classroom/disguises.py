@@ -27,10 +27,21 @@ def _code(template, *nodes):
 
 
 def renamed(text):
-    nodes = ast.walk(ast.parse(text))
+    """Variables, constants, helpers and their parameters. The helpers also change places."""
+    tree = ast.parse(text)
+    functions = [each for each in tree.body if isinstance(each, ast.FunctionDef)]
+    helpers = [each for each in functions if "kernel" not in ast.unparse(each.decorator_list)]
+    nodes = list(ast.walk(tree))
     own = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    own -= {n.arg for n in ast.walk(ast.parse(text)) if isinstance(n, ast.arg)}
-    return _rewritten(text, lambda n: getattr(n, "id", "") in own and ast.Name(f"my_{n.id}", n.ctx))
+    own |= {name for each in helpers for name in (each.name, *(a.arg for a in each.args.args))}
+    own -= {a.arg for each in functions if each not in helpers for a in each.args.args}
+    for node in nodes:
+        for field in ("id", "arg", "name"):
+            if getattr(node, field, None) in own and not isinstance(node, ast.keyword):
+                setattr(node, field, f"my_{getattr(node, field)}")
+    backwards = reversed(helpers)
+    tree.body = [next(backwards) if each in helpers else each for each in tree.body]
+    return ast.unparse(tree)
 
 
 def other_ids(text):
@@ -279,7 +290,7 @@ def in_two_steps(text):
     return _rewritten(text, rule)
 
 
-# These change the code's shapes, but not its values.
+# These change the code's shapes too.
 RESTRUCTURINGS = [
     default_first, statement_helper, reordered, regrouped, without_max, stepping_loops, in_two_steps
 ]  # fmt: skip

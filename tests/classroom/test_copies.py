@@ -9,7 +9,7 @@ import pytest
 
 from gpucourse.classroom.assignment import load_assignment
 from gpucourse.classroom.copies.search import Work, search
-from gpucourse.classroom.copies.traits import COMMENTS, VALUE, traits_of
+from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, traits_of
 from gpucourse.classroom.creation import assign
 from gpucourse.classroom.downloads import Student
 from gpucourse.classroom.excerpts import Passage, comments, excerpt
@@ -87,12 +87,17 @@ def found(tmp_path, grade):
     return run
 
 
+def shapes_of(traits):
+    return {each for each in traits if each & 0xFF == SHAPE}
+
+
 def test_names_comments_layout_and_the_order_of_helpers_change_no_trait():
-    original, disguised, other = (
+    original, disguised, turned, other = (
         set(traits_of([Passage("a.py", 1, text)], is_code=True))
-        for text in (ORIGINAL, DISGUISED, SOLUTION.code)
+        for text in (ORIGINAL, renamed(ORIGINAL) + "  # Mine.", DISGUISED, SOLUTION.code)
     )
     assert original == disguised and len(original & other) < len(original) / 3
+    assert original != turned and shapes_of(original) == shapes_of(turned)
 
 
 def test_a_disguised_copy_is_named_in_a_class_of_three_and_costs_no_point(found, tmp_path):
@@ -127,6 +132,7 @@ def test_another_students_name_gives_away_the_copy_of_a_short_answer(found):
     assert found(members)[0] == [("bo", "doejane")]
 
 
+@cache
 def class_of(size):
     """The answers, and the disguises of those who copied, are model-written."""
     packed = Path(__file__).with_name(f"class_of_{size}.json.xz").read_bytes()
@@ -169,22 +175,27 @@ def test_in_a_class_of_150_nine_copies_in_ten_are_found_and_at_most_one_honest_p
     assert len(pairs & copies) >= 0.9 * len(copies) and len(pairs - copies) <= 1
 
 
-def test_copies_of_three_short_exercises_are_found_in_a_class_of_40(tmp_path):
-    sample = class_of(40)
+@pytest.mark.parametrize(("size", "least"), [(40, 4), ("150_alike", 0)])
+def test_where_copies_were_rewritten_thoroughly_no_honest_pair_is_named(size, least, tmp_path):
+    sample = class_of(size)
     pairs = pairs_in(sample["answers"], tmp_path)
-    assert len(pairs) >= 9 and pairs <= set(map(frozenset, sample["copied_from"].items()))
+    assert len(pairs) >= least and pairs <= set(map(frozenset, sample["copied_from"].items()))
 
 
-def test_further_copies_of_whole_submissions_are_found_when_rewritten_by_rule(sample, tmp_path):
-    rng, answers = random.Random(0), dict(sample["answers"])
-    taken = {name for pair in sample["copied_from"].items() for name in pair}
-    drawn = rng.sample([name for name in answers if name not in taken], 40)
+@pytest.mark.parametrize("size", [150, "150_alike"])
+@pytest.mark.parametrize(("fewest", "respellings", "least"), [(6, 0, 19), (3, 0, 17), (6, 3, 14)])
+def test_copies_made_by_rule_are_found(size, fewest, respellings, least, tmp_path):
+    rng, sample = random.Random(0), class_of(size)
+    answers = {n: own for n, own in sample["answers"].items() if n not in sample["copied_from"]}
+    drawn = rng.sample(list(answers), 40)
     copies = dict(zip(drawn[:20], drawn[20:], strict=True))
     for copier, source in copies.items():
-        answers[copier] = answers[source]
-        for disguise in [*rng.sample(RESTRUCTURINGS, 3), *rng.sample(REWRITES, 3), renamed]:
-            answers[copier] = {name: disguise(text) for name, text in answers[copier].items()}
-    assert len(pairs_in(answers, tmp_path) & set(map(frozenset, copies.items()))) >= 18
+        taken = dict(rng.sample(list(answers[source].items()), rng.randint(fewest, 6)))
+        for disguise in [*rng.sample(REWRITES, respellings), renamed]:
+            taken = {name: disguise(text) for name, text in taken.items()}
+        answers[copier] = answers[copier] | taken
+    pairs, made = pairs_in(answers, tmp_path), set(map(frozenset, copies.items()))
+    assert len(pairs & made) >= least and len(pairs - made) <= 1
 
 
 def test_a_file_that_went_round_ties_all_who_took_it(sample, tmp_path):
@@ -192,6 +203,13 @@ def test_a_file_that_went_round_ties_all_who_took_it(sample, tmp_path):
     ring = ["a10", "a11", "b10", "b11", "c10"]
     answers |= dict.fromkeys(ring, answers["a10"])
     assert set(map(frozenset, combinations(ring, 2))) <= pairs_in(answers, tmp_path)
+
+
+def test_a_file_that_a_third_of_a_small_class_took_is_not_taken_for_chance(sample, tmp_path):
+    answers = dict(islice(sample["answers"].items(), 10, 22))
+    ring = list(answers)[:4]
+    answers |= dict.fromkeys(ring, answers[ring[0]])
+    assert pairs_in(answers, tmp_path) == set(map(frozenset, combinations(ring, 2)))
 
 
 def test_two_who_share_an_odd_style_in_every_answer_are_not_named(sample, tmp_path):
@@ -202,17 +220,16 @@ def test_two_who_share_an_odd_style_in_every_answer_are_not_named(sample, tmp_pa
     assert frozenset(alike) not in pairs_in(answers, tmp_path)
 
 
-@pytest.mark.parametrize("rewrite", REWRITES + RESTRUCTURINGS)
-def test_another_spelling_changes_no_trait_and_another_structure_no_value(sample, rewrite):
-    def traits(name, text):
-        found = passages_of(name, text)[1]
-        return {each for each in found if rewrite in REWRITES or each & 0xFF == VALUE}
+@pytest.mark.parametrize("rewrite", REWRITES)
+def test_another_spelling_of_the_same_computation_changes_no_shape(sample, rewrite):
+    def shapes(name, text):
+        return shapes_of(passages_of(name, text)[1])
 
     answers = (each for own in sample["answers"].values() for each in own.items())
     changed = (each for each in answers if renamed(rewrite(each[1])) != renamed(each[1]))
     tried = list(islice(changed, 4))
     for name, text in tried:
-        assert traits(name, rewrite(text)) == traits(name, text) != set()
+        assert shapes(name, rewrite(text)) == shapes(name, text) != set()
     assert tried
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from gpucourse.classroom.copies.traits import traits_of
+from gpucourse.classroom.copies.traits import SHAPE, traits_of
 from gpucourse.classroom.creation import assign
 from gpucourse.classroom.excerpts import excerpt
 from gpucourse.curriculum import exercise
@@ -50,6 +50,8 @@ def test_names_comments_and_casts_do_not_disguise_a_copy():
         return set(traits_of(excerpt(Submission.from_text(text), ["sum"]), is_code=True))
 
     disguised = re.sub(r"\b(tile|stride|values|i)\b", r"\1_of_mine", RACY_SUM)
+    assert traits(disguised) == traits(RACY_SUM)
     disguised = disguised.replace("* 64", "* u32(0x40) /* A tile. */").replace("/= 2", ">>= 1")
-    assert len(traits(RACY_SUM)) > 15 and traits(disguised) == traits(RACY_SUM)
+    differing = traits(disguised) ^ traits(RACY_SUM)
+    assert len(traits(RACY_SUM)) > 15 and not any(each & 0xFF == SHAPE for each in differing)
     assert traits(RACY_SUM.replace("/= 2", "-= 1")) != traits(RACY_SUM)

@@ -2,18 +2,19 @@
 
 A shared trait speaks for a copy by how rare it is in the class. A trait that only one of the two
 has speaks against it, which keeps two who merely chose the same unusual method apart. The weights
-were fitted to the classes that docs/copies.md describes.
+were chosen on the classes that docs/copies.md describes.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucourse.classroom.copies.traits import SHAPE, VALUE, last_byte
+from gpucourse.classroom.copies.traits import SHAPE, SPELLING, last_byte
 
 Bits = NDArray[np.float64]  # Against each student. They are known by their number in the class.
 Answers = Mapping[int, NDArray[np.int64]]
@@ -23,31 +24,27 @@ _KEPT = 0.8  # The chance that a trait survives a copy's disguise.
 _IMAGINED = 4
 _USUAL, _UNUSUAL = 0.5, 0.3  # The share of them who write a known solution's trait, or another.
 _PUBLISHED = 0.2  # What a published solution's trait counts for.
-_CROWDING = 0.28  # Bits taken off, each time the crowd of others with a like answer doubles.
-_MOST_CROWDING = 10  # In bits, over all parts, since that crowd may have shared one file.
-# Honest students meet in one part, but seldom in several. So past this, a bit counts half.
-_IN_FULL = 3
-_HABITS = 14  # Two who share a style show it in every part. Past this its bits count a quarter.
-# The share of their parts that copiers take, and how many of them take that share.
-_COPIERS = {0.55: 7 / 8, 0.3: 1 / 8}
+_ONE_SENTENCE = 5  # In bits. Honest students do meet in one.
 _MOST_FOR_WORDS = 12  # Two who quote one page share many sentences at a stroke.
+_MOST_BY_CHANCE = 15  # In bits. Past this, the likeness of a class is a file that went round.
 
 
 @dataclass(frozen=True)
-class _Curve:
-    """Many traits follow from one choice, so each further one counts for less."""
+class _Weighing:
+    """Many traits follow from one choice, so it is the ratio of shared to unshared that counts."""
 
-    bits: float  # For each doubling of their weight.
-    unit: float
+    bits: float  # For each doubling of that ratio.
+    shared: float  # These two are added to its sides, so that a short answer says little.
+    unshared: float
+    even: float  # The ratio that speaks neither for a copy nor against.
+    by_size: float  # Bits taken off the whole, each time the class doubles.
+    by_class: float  # And this share of how alike its strangers are.
 
-    def __call__(self, weight: Bits) -> Bits:
-        return self.bits * np.log2(1 + weight / self.unit)
 
-
-# Where it starts, what speaks for a copy, and against. Few disguises change a value.
-_WEIGHTS = {
-    VALUE: (0.7, _Curve(3.2, 1.6), _Curve(8, 1.5)),
-    SHAPE: (-2.5, _Curve(8.7, 11.5), _Curve(3.4, 1.2)),
+# Honest students meet in their shapes far more often than in every spelling.
+_WEIGHINGS = {
+    SPELLING: _Weighing(bits=2, shared=1, unshared=0.25, even=5, by_size=1, by_class=0.5),
+    SHAPE: _Weighing(bits=4, shared=2, unshared=2, even=3, by_size=1.7, by_class=1),
 }
 
 
@@ -89,11 +86,12 @@ class WordScale:
         self._worth = np.log2(_KEPT / self._holders.chance(0.5 ** (words / 1.5))) / 2
 
     def against_all(self, student: int) -> Bits:
-        return np.minimum(self._holders.shared(student, self._worth), _MOST_FOR_WORDS)
+        shared = self._holders.shared(student, self._worth)
+        return np.clip(shared - _ONE_SENTENCE, 0, _MOST_FOR_WORDS)
 
 
 class CodeScale:
-    """For one exercise, and either its values or its shapes."""
+    """For one exercise, and either its spellings or its shapes."""
 
     def __init__(
         self,
@@ -104,7 +102,7 @@ class CodeScale:
         published: Collection[int],
     ) -> None:
         """`usual` traits are those of any solution."""
-        self._start, self._for, self._against = _WEIGHTS[kind]
+        self._weighing = _WEIGHINGS[kind]
         answers = {n: each[last_byte(each) == kind] for n, each in answers.items()}
         self._has_answer = np.isin(np.arange(students), [n for n in answers if len(answers[n])])
         self._holders = _Holders(answers, students)
@@ -114,46 +112,40 @@ class CodeScale:
         self._gain = np.log2(_KEPT / chance) * discount
         self._loss = np.log2((1 - chance) / (1 - _KEPT))
         self._at_stake = self._holders.held(self._loss)
-        self._crowds = np.array([_nearness(self._bits(n)).sum() for n in range(students)])
 
     def against_all(self, student: int) -> Bits:
-        """Two rows: as the pair's answers stand, and less what the crowd around them explains."""
-        bits = self._bits(student)
-        crowds = np.broadcast_arrays(self._crowds, self._crowds[student])
-        others = np.maximum(np.array(crowds) - _nearness(bits), 0) / len(bits)
-        return np.array([bits, bits - _CROWDING * np.log2(1 + others).mean(axis=0) * (bits != 0)])
-
-    def _bits(self, student: int) -> Bits:
-        """0 against the student, and where either has no answer."""
-        stake = (self._at_stake + self._at_stake[student]) / 2
+        """0 where either has no answer."""
+        weighing, stake = self._weighing, (self._at_stake + self._at_stake[student]) / 2
         unshared = np.maximum(stake - self._holders.shared(student, self._loss), 0)
         shared = self._holders.shared(student, self._gain)
-        bits = self._start + self._for(shared) - self._against(unshared)
-        bits[student] = 0
+        ratio = (shared + weighing.shared) / (unshared + weighing.unshared)
+        bits = weighing.bits * np.log2(ratio / weighing.even)
         return np.where(self._has_answer & self._has_answer[student], bits, 0)
 
 
-def _nearness(bits: Bits) -> Bits:
-    """It is bounded, or the nearest would leave no digits for the rest of the crowd."""
-    return np.where(bits == 0, 0, 4 ** np.minimum(bits, 20))
+class PooledScale:
+    """For all the exercises, and either their spellings or their shapes."""
 
+    def __init__(self, kind: int, scales: Mapping[str, CodeScale], students: int) -> None:
+        self._scales, self._students = scales, students
+        weighing = _WEIGHINGS[kind]
+        self._by_chance = weighing.by_size * math.log2(max(students, 1))
+        self._by_chance += weighing.by_class * self._among_strangers()
 
-def pooled(exercises: Sequence[Sequence[Bits]]) -> tuple[Bits, list[Bits]]:
-    """From `against_all` for each exercise's values and shapes. Gives the whole, and its parts."""
-    values, shapes = (
-        np.minimum(x, (x + _IN_FULL) / 2) for x in map(np.array, zip(*exercises, strict=True))
-    )
-    either = np.maximum(values, shapes)
-    whole = _some_copied(either)
-    by_shapes = whole - _some_copied(values)
-    plain, crowded = whole - 0.75 * np.maximum(by_shapes - _HABITS, 0)
-    return np.maximum(crowded, plain - _MOST_CROWDING), list(either[:, 1])
+    def against_all(self, student: int) -> tuple[Bits, dict[str, Bits]]:
+        """The whole, less what chance brings up in this class, and what each exercise says alone."""
+        whole, parts = self._pooled(student)
+        return whole - self._by_chance, parts
 
+    def _pooled(self, student: int) -> tuple[Bits, dict[str, Bits]]:
+        parts = {name: scale.against_all(student) for name, scale in self._scales.items()}
+        # A copier is as likely to have written any one alone, so an unlike one costs a bit at most.
+        either = (np.logaddexp2(bits, 0) - 1 for bits in parts.values())
+        return sum(either, np.zeros(self._students)), parts
 
-def _some_copied(parts: Bits) -> Bits:
-    """A copier writes some parts alone, so one that is unlike says little."""
-    odds = (
-        np.log2(weight) + np.log2(share * 2**parts + 1 - share).sum(axis=0)
-        for share, weight in _COPIERS.items()
-    )
-    return np.asarray(np.logaddexp2(*odds))
+    def _among_strangers(self) -> float:
+        """Even a copier's second nearest is usually a stranger, so those show what chance does."""
+        if self._students < 3:
+            return 0
+        runners_up = [np.sort(np.delete(self._pooled(n)[0], n))[-2] for n in range(self._students)]
+        return float(np.clip(np.quantile(runners_up, 0.9), 0, _MOST_BY_CHANCE))

@@ -83,11 +83,11 @@ def _side_by_side(
 
 
 def _lines_within(shared: set[int], traits: Traits) -> set[Place]:
-    """Those of which at least half is shared."""
-    balance: Counter[Place] = Counter()
+    """Those that share at least half of their traits of one kind, such as their shapes."""
+    balance: Counter[tuple[Place, int]] = Counter()
     for trait, places in traits.items():
-        balance.update(dict.fromkeys(places, 1 if trait in shared else -1))
-    return {place for place, lead in balance.items() if lead >= 0}
+        balance.update({(place, trait & 0xFF): 1 if trait in shared else -1 for place in places})
+    return {place for (place, _), lead in balance.items() if lead >= 0}
 
 
 def _write_csv(path: Path, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-CASTS = {"int", "float", "cast", "i32", "u32", "f32", "i64", "u64", "f64"}
+_CASTS = {"int", "float", "cast", "i32", "u32", "f32", "i64", "u64", "f64"}
 _INDICES = {
     "global_invocation_index": "global_invocation_id",
     "local_invocation_index": "local_invocation_id",
@@ -39,7 +39,7 @@ class _Respelling(ast.NodeTransformer):
         match node:
             case ast.Call(ast.Attribute(value, "cast"), [_]):
                 return value
-            case ast.Call(ast.Name(name) | ast.Attribute(_, name), [value, *_]) if name in CASTS:
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name), [value, *_]) if name in _CASTS:
                 return value
             case ast.Attribute(thread, name) if name in _INDICES:
                 return ast.Attribute(ast.Attribute(thread, _INDICES[name]), "x")

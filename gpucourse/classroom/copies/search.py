@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucourse.classroom.assignment import Assignment, Part
-from gpucourse.classroom.copies.evidence import CodeScale, WordScale, pooled
+from gpucourse.classroom.copies.evidence import CodeScale, PooledScale, WordScale
 from gpucourse.classroom.copies.signatures import shared_signatures
-from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, VALUE, traits_of
+from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, SPELLING, traits_of
 from gpucourse.classroom.downloads import Student
 from gpucourse.classroom.excerpts import Passage, comments, excerpt, is_wgsl
 from gpucourse.classroom.marking import Assessment
@@ -25,6 +25,7 @@ from gpucourse.language import CourseError
 from gpucourse.targets.export import attempt
 
 _SIGNATURE = 100  # In bits, for one student's name in the other's file. It is enough by itself.
+_MARGIN = 6.7  # In bits beyond chance. With less, honest pairs begin to be named.
 _NEAREST = 5  # For each student. A file that went round would otherwise give thousands of pairs.
 _FEWEST_TRAITS = 24  # About eight statements. Less matches a published solution by chance.
 _SAME = 0.9  # The share of traits that makes a match with one.
@@ -71,7 +72,8 @@ class Likenesses:
 def search(assignment: Assignment, class_work: Sequence[Work]) -> Likenesses:
     passages = (each for work in class_work for part in work.passages.values() for each in part)
     handed_out, solutions = _known_traits(assignment, with_wgsl=any(map(is_wgsl, passages)))
-    code, words, lookups, students = {}, {}, [], len(class_work)
+    code: dict[int, dict[str, CodeScale]] = {SPELLING: {}, SHAPE: {}}
+    words, lookups, students = {}, [], len(class_work)
     for name, given in handed_out.items():
         is_code = name in assignment.parts
         published = solutions[name] if is_code and not assignment.parts[name].is_own else {}
@@ -86,10 +88,12 @@ def search(assignment: Assignment, class_work: Sequence[Work]) -> Likenesses:
                 answers[number] = np.array(sorted(own - given), np.int64)
         if answers and is_code:
             usual = set().union(*solutions[name].values())
-            code[name] = [CodeScale(x, answers, students, usual, public) for x in (VALUE, SHAPE)]
+            for kind, scales in code.items():
+                scales[name] = CodeScale(kind, answers, students, usual, public)
         elif answers:
             words[name] = WordScale(answers, students)
-    return Likenesses(_pairs(code, words, class_work), lookups, handed_out)
+    pooled = [PooledScale(kind, scales, students) for kind, scales in code.items()]
+    return Likenesses(_pairs(pooled, words, class_work), lookups, handed_out)
 
 
 def _known_traits(
@@ -116,9 +120,7 @@ def _known_traits(
 
 
 def _pairs(
-    code: Mapping[str, Sequence[CodeScale]],
-    words: Mapping[str, WordScale],
-    class_work: Sequence[Work],
+    code: Sequence[PooledScale], words: Mapping[str, WordScale], class_work: Sequence[Work]
 ) -> list[Pair]:
     students = len(class_work)
     signatures = shared_signatures(
@@ -130,26 +132,17 @@ def _pairs(
         bits = {name: scale.against_all(student) for name, scale in words.items()}
         bits.setdefault(COMMENTS, np.zeros(students))
         bits[COMMENTS][list(signatures.get(student, ()))] += _SIGNATURE
-        whole = np.sum(list(bits.values()), axis=0)
-        if code:
-            of_code, by_exercise = pooled(
-                [[x.against_all(student) for x in xs] for xs in code.values()]
-            )
-            whole, bits = whole + of_code, dict(zip(code, by_exercise, strict=True)) | bits
+        wholes, exercises = zip(*(scale.against_all(student) for scale in code), strict=True)
+        whole = np.max(wholes, axis=0) + np.sum(list(bits.values()), axis=0)
         whole[student] = -math.inf
-        nearest = np.argsort(-whole, kind="stable")[:_NEAREST].tolist()
-        for other in nearest:
-            if whole[other] > _threshold(students, len(code)):
-                parts = {name: float(each[other]) for name, each in bits.items() if each[other] > 1}
+        for other in np.argsort(-whole, kind="stable")[:_NEAREST].tolist():
+            if whole[other] > _MARGIN:
+                said = exercises[int(np.argmax([each[other] for each in wholes]))] | bits
+                parts = {name: float(each[other]) for name, each in said.items() if each[other] > 1}
                 parts = dict(sorted(parts.items(), key=lambda part: -part[1]))
                 first, second = sorted((student, other))
                 pairs[first, second] = Pair(first, second, float(whole[other]), parts)
     return sorted(pairs.values(), key=lambda p: (-round(p.evidence, 3), p.student, p.other))
-
-
-def _threshold(students: int, exercises: int) -> float:
-    """More of either bring up greater likenesses by chance. It was fitted up to six exercises."""
-    return 5.5 + math.log2(students) + 1.5 * math.log2(min(max(exercises, 1), 6))
 
 
 def _shapes(traits: set[int]) -> set[int]:

@@ -1,7 +1,7 @@
 """Boils an answer down to traits that renaming, comments, layout and reordering leave alone.
 
-A trait is a number that stands for one value that the code computes, one shape of how it is
-written, or one sentence. Its last byte tells the first two apart, or holds the sentence's length.
+A trait is a number that stands for one spelling of a statement, one shape of the code, or one
+sentence. Its last byte tells the first two apart, or holds the sentence's length.
 """
 
 from __future__ import annotations
@@ -15,17 +15,17 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucourse.classroom.copies.data_flow import values_in
 from gpucourse.classroom.copies.from_wgsl import statements_of
 from gpucourse.classroom.copies.plain_form import plain_form
 from gpucourse.classroom.copies.shapes import shapes_in
+from gpucourse.classroom.copies.spellings import spellings_in
 from gpucourse.classroom.excerpts import Passage, is_wgsl
 
 Place = tuple[str, int]  # A source and a line in it.
 Traits = dict[int, set[Place]]
 
 COMMENTS = "(comments)"  # Of the whole submission. It stands beside the exercises' names.
-VALUE, SHAPE = 0, 1
+SHAPE, SPELLING = 1, 2
 _FEWEST_WORDS = 5
 _NUMBER = re.compile(r"-?\b\d+")
 _LIKE_CODE = re.compile(r"=|\w[(\[]")  # Many leave the same line of a stub behind a #.
@@ -65,7 +65,7 @@ def _of_code(passages: Sequence[Passage]) -> Traits:
 
     def add(kind: int, found: Iterable[tuple[ast.stmt, int, str]]) -> None:
         first_of: dict[str, str] = {}
-        for function, line, text in found:
+        for function, line, text in sorted(found, key=lambda each: each[2]):
             # The steps of a loop that was written out differ in their numbers only: one counts.
             if first_of.setdefault(_NUMBER.sub("", text), text) == text:
                 passage = passage_of[function]
@@ -74,8 +74,7 @@ def _of_code(passages: Sequence[Passage]) -> Traits:
 
     with suppress(RecursionError):
         passage_of |= statements_of([each for each in passages if is_wgsl(each)])
-        with suppress(RecursionError):  # Values come first, since the plain form changes the tree.
-            add(VALUE, sorted(values_in(list(passage_of)), key=lambda each: each[2]))
+        add(SPELLING, spellings_in(list(passage_of)))  # Before the plain form changes the tree.
         shapes = shapes_in(plain_form(list(passage_of)))
         add(SHAPE, ((function, line, shape.text) for function, line, shape in shapes))
     return traits
