@@ -133,7 +133,7 @@ class PooledScale:
         self._by_chance += weighing.by_class * self._among_strangers()
 
     def against_all(self, student: int) -> tuple[Bits, dict[str, Bits]]:
-        """The whole, less what chance brings up in this class, and what each exercise says alone."""
+        """The whole, beyond what chance does in this class, and what each exercise says alone."""
         whole, parts = self._pooled(student)
         return whole - self._by_chance, parts
 
