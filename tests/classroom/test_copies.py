@@ -175,7 +175,7 @@ def test_in_a_class_of_150_nine_copies_in_ten_are_found_and_at_most_one_honest_p
     assert len(pairs & copies) >= 0.9 * len(copies) and len(pairs - copies) <= 1
 
 
-@pytest.mark.parametrize(("size", "least"), [(40, 4), ("150_alike", 0)])
+@pytest.mark.parametrize(("size", "least"), [(40, 6), ("150_alike", 0)])
 def test_where_copies_were_rewritten_thoroughly_no_honest_pair_is_named(size, least, tmp_path):
     sample = class_of(size)
     pairs = pairs_in(sample["answers"], tmp_path)
