@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from html import escape
 from textwrap import indent
 
-from gpucourse.grading.picture import Picture
+from gpucourse.grading.picture import UNWRITTEN, Picture
 from gpucourse.grading.problem import Aspect, Problem
 
 _MARKS = {True: "✓", False: "✗", None: "–"}
-_WORDS = {True: "yes", False: "no", None: "not reached"}
+_WORDS: dict[Aspect, dict[bool | None, str]] = {
+    "right": {True: "right", False: "not right", None: "output not judged"},
+    "safe": {True: "safe", False: "not safe", None: "safety not judged"},
+    "efficient": {True: "efficient", False: "over budget", None: "efficiency not judged"},
+}
 # Mid tones and translucent fills, which read on light and dark pages alike.
 _GREEN, _RED, _GREY = "#2e9e5b", "#e0524a", "#8a8f98"
 _COLORS = {True: _GREEN, False: _RED, None: _GREY}
@@ -28,10 +32,18 @@ class Feedback:
     problems: Sequence[Problem]
     notes: Sequence[str]
 
+    def _outcomes(self) -> Iterator[tuple[str, bool | None]]:
+        """Each aspect in words, and the mark that goes with them."""
+        for name, met in self.aspects.items():
+            if name == "right" and met and self.aspects.get("safe") is False:
+                yield "output matched, but may not on a GPU", None
+            else:
+                yield _WORDS[name][met], met
+
     def as_text(self) -> str:
         head = [f"{self.exercise}: {self.status} ({self.points})"]
         if self.aspects:
-            head.append(", ".join(f"{name}: {_WORDS[met]}" for name, met in self.aspects.items()))
+            head.append(", ".join(words for words, _ in self._outcomes()))
         parts = ["\n".join(head)]
         for heading, problem in _headed(self.problems):
             parts.append(f"{heading}\n{problem.message}" if heading else problem.message)
@@ -46,10 +58,10 @@ class Feedback:
     def as_html(self) -> str:
         color = _GREEN if self.status == "passed" else _RED if self.problems else _GREY
         chips = "".join(
-            f'<span title="{_WORDS[met]}" style="margin-left:1em;white-space:nowrap">'
+            '<span style="margin-left:1em;white-space:nowrap">'
             f'<b style="color:{_COLORS[met]}">{_MARKS[met]}</b> '
-            f"{name}</span>"
-            for name, met in self.aspects.items()
+            f"{words}</span>"
+            for words, met in self._outcomes()
         )
         parts = [
             f"<div><b>{escape(self.exercise)}: {escape(self.status)}</b> "
@@ -105,7 +117,8 @@ def _text_picture(picture: Picture) -> str:
         f"  {label:<{margin}} " + "".join(f"{t:>{width}}{'*' if w else ' '}" for t, w in cells)
         for label, cells in rows
     ]
-    return "\n".join([*(line.rstrip() for line in lines), f"  {_legend(picture, '*')}"])
+    legend = "  * marks a wrong element" + ", and ? one never written" * _has_gaps(picture)
+    return "\n".join([*(line.rstrip() for line in lines), legend])
 
 
 def _html_picture(picture: Picture) -> str:
@@ -123,8 +136,7 @@ def _html_picture(picture: Picture) -> str:
     return (
         f'<div style="overflow-x:auto"><table style="{_MONOSPACE};border-collapse:collapse;'
         f'margin:.4em 0;table-layout:auto">{body}</table></div>'
-        f'<div style="opacity:.8">{_legend(picture, "✗")}</div>'
-    )
+    ) + '<div style="opacity:.8">? marks an element never written.</div>' * _has_gaps(picture)
 
 
 def _html_inputs(text: str) -> str:
@@ -136,6 +148,5 @@ def _html_inputs(text: str) -> str:
     )
 
 
-def _legend(picture: Picture, mark: str) -> str:
-    has_gaps = any("?" in row for row in picture.actual)
-    return f"{mark} wrong{', ? never written' if has_gaps else ''}"
+def _has_gaps(picture: Picture) -> bool:
+    return any(UNWRITTEN in row for row in picture.actual)

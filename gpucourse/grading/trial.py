@@ -223,7 +223,8 @@ class Trial(Host):
         case = str(self._case)
         padded = {array.name: None for array in self._arrays if array.shape != array.storage.shape}
         if padded:
-            case += f", and padding after the data of {' and '.join(padded)}"
+            case += f", and spare elements at the end of the buffer{'s' * (len(padded) > 1)} "
+            case += " and ".join(padded)
         line, source = (location.line, location.source.name) if location else (None, "")
         return Problem(aspect, kind, message, line, source, case, drawn)
 

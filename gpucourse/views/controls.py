@@ -141,6 +141,9 @@ class Interactive(View):
         settings = []
         for name, value in self._values.items():
             control = self._controls[name]
+            if isinstance(control, Presses) and not value:
+                settings.append("No button has been pressed")
+                continue
             title = getattr(control, "description", "") or name.replace("_", " ")
             # A menu's label says more than its value.
             settings.append(

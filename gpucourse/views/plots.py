@@ -73,7 +73,7 @@ class Plot(View):
         )
 
     def content(self) -> Content:
-        if isinstance(self.figure, _NoDrawing):
+        if not can_draw(self):
             words = "This plot is not drawn: it needs matplotlib, which cannot be loaded here."
             return Content.still(heading(self._title), left_out(words))
         import matplotlib
@@ -96,6 +96,11 @@ class Plot(View):
             f'style="fill: var(--ink); min-width: {self._size[0] * _LEAST_SCALE:.0f}px">'
         )
         return Content.still(heading(self._title), tag("div", opening, body, class_="scroller"))
+
+
+def can_draw(plot: Plot) -> bool:
+    """False where matplotlib cannot be loaded."""
+    return not isinstance(plot.figure, _NoDrawing)
 
 
 def _write_powers_in_line(axes: Axes) -> None:

@@ -58,6 +58,13 @@ class Walk:
         ours = [k for k, step in enumerate(steps) if self.replay.ours(step.invocations).any()]
         stops = [k for k in ours if by == "line" or steps[k].barrier in _WAITS_FOR_ALL]
         remarks = [*self.notes, *self.detail.left_out]
+        named = {who // self.replay.size for finding in findings for who in finding.invocations}
+        if named and self.replay.workgroup not in named:
+            remarks.insert(
+                0,
+                f"These steps are of workgroup {self.replay.workgroup}, "
+                f"and the finding names workgroup {min(named)}.",
+            )
         if len(stops) > MOST_STOPS:
             remarks.append(f"After {MOST_STOPS} steps, this view stops only at findings.")
         found_at = {finding.step for finding in findings if finding.step in ours}

@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 import pytest
 
 import gpucourse as gpu
+from gpucourse import ti, views
 from gpucourse.curriculum.demos import images
 
 
@@ -58,3 +61,25 @@ def test_an_unchecked_kernel_computes_the_same():
     target = gpu.empty(gpu.Image.element, (2, 3))
     images.unchecked(add_left).dispatch(1, gpu.buffer(source, gpu.Image.element), target)
     assert np.array_equal(target, source + source[:, [0, 0, 1]])
+
+
+@gpu.kernel(workgroup_size=(8, 8))
+def hasty(t: gpu.Thread, source: gpu.Image, target: gpu.Image):
+    tile = gpu.shared(ti.math.vec4, 64)
+    x, y = t.global_invocation_id.x, t.global_invocation_id.y
+    tile[t.local_invocation_index] = source[min(y, 21), min(x, 29)]
+    if y < target.shape[0] and x < target.shape[1]:
+        target[y, x] = tile[t.local_invocation_index ^ 1]
+
+
+def test_a_race_is_shown_in_the_workgroup_that_it_names_with_the_slot_unfilled():
+    words = images.show_reads(hasty).text()
+    reader = re.search(r"invocation (\d+) reads it", words)[1]
+    assert "workgroup 0" in words and "x = " + reader in words and "y = 0" in words
+    assert f"Invocation {reader} its variables" in words
+    assert words.count("?") > 4 * 60 and "the finding names" not in words
+
+
+def test_steps_of_another_workgroup_than_the_findings_say_so():
+    words = views.step_through(images.count_reads(hasty, 5)[1]).text()
+    assert "These steps are of workgroup 5, and the finding names workgroup 0." in words

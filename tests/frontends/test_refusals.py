@@ -31,6 +31,7 @@ PARAMETERS = "out: gpu.Buffer[ti.i32], u: gpu.Buffer[ti.u32], r: gpu.ReadOnly[ti
         ("r[0, 0] = 1", "read-only"),
         ("out = 3", "`out[i] = …`"),
         ("out[1:] = 3", "slices"),
+        ("out[:n] = 2 * out[:n]", "index with its ID"),
         ("y = [k for k in range(3)]", "`for` loop"),
         ("y = lambda: 1", "@gpu.func"),
         ("y = {1: 2}", "dictionary"),

@@ -206,3 +206,13 @@ def test_trusting_a_plain_barrier_to_order_atomics_on_a_buffer_is_not_safe(grade
     ).format
     assert grade(double(relay("storage_barrier"))).passed
     assert grade(double(relay("barrier"))).aspects["safe"] is False
+
+
+def test_a_failure_is_never_headed_by_the_word_right_alone(grade, double):
+    wrong = grade(double("doubled[i] = values[i]"))
+    assert "not right, safety not judged, efficiency not judged" in wrong.feedback
+    assert "✗</b> not right" in wrong._repr_html_() and "✗ wrong" not in wrong._repr_html_()
+    spills = "    elif i < backwards.shape[0]:\n        backwards[i] = 0\n"
+    unsafe = grade(exercise("reverse").solution().code + spills, "reverse")
+    assert "output matched, but may not on a GPU, not safe" in unsafe.feedback
+    assert "spare elements at the end of the buffers values and backwards" in unsafe.feedback

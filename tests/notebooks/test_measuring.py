@@ -1,10 +1,11 @@
 import json
+import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from gpucourse.curriculum.demos import bars, measurements, measuring, problem_size, seconds
+from gpucourse.curriculum.demos import bars, curves, measurements, measuring, problem_size, seconds
 from gpucourse.language import CourseError
 
 
@@ -92,3 +93,12 @@ def test_a_browser_gets_smaller_sizes_and_says_so(monkeypatch, capsys, is_gpu, e
     monkeypatch.setattr(measuring, "sys", SimpleNamespace(platform="emscripten"))
     assert problem_size(gpu=9000, cpu=700, emulated=emulated, simulator=5) == size
     assert (f"{size:,} items" in capsys.readouterr().out) == (size != 700)
+
+
+def test_without_matplotlib_a_chart_gives_its_figures_as_a_table(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "GB/s slow 1.5 fast 1,200" in bars(
+        "absent", {"slow": 1.5, "fast": 1200}, unit="GB/s"
+    ).text(0)
+    chart = curves("absent", [10, 1000], {"a": [1, 2], "b": [3, 4]}, xlabel="n", ylabel="ms")
+    assert "n a b 10 1 3 1,000 2 4" in chart.text(0)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gpucourse import views
 from gpucourse.curriculum.demos.measuring import Measurement, measurements, what_is_missing
+from gpucourse.views.plots import can_draw
 
 WIDTH = 420  # Two charts fit a notebook's pane, and one a phone.
 
@@ -17,6 +18,9 @@ def bars(name: str, values: Mapping[str, float] | None, *, unit: str) -> views.V
     def draw(measurement: Measurement) -> views.View:
         rows = measurement.values
         plot = views.Plot(measurement.label, xlabel=unit, width=WIDTH, height=70 + 32 * len(rows))
+        if not can_draw(plot):
+            figures = ((label, rounded(value)) for label, value in rows.items())
+            return views.table(figures, ("", unit), measurement.label)
         drawn = plot.axes.barh(list(rows), list(rows.values()))
         plot.axes.bar_label(drawn, [rounded(value) for value in rows.values()], padding=4)
         plot.axes.margins(x=0.2)
@@ -39,6 +43,11 @@ def curves(
 
     def draw(measurement: Measurement) -> views.View:
         plot = views.Plot(measurement.label, xlabel, ylabel, WIDTH)
+        if not can_draw(plot):
+            columns = measurement.values["series"]
+            points = zip(measurement.values["x"], *columns.values(), strict=True)
+            figures = (list(map(rounded, point)) for point in points)
+            return views.table(figures, (xlabel, *columns), f"{measurement.label}: {ylabel}")
         markers = itertools.cycle("os^Dv")
         for label, y in measurement.values["series"].items():
             plot.axes.loglog(measurement.values["x"], y, marker=next(markers), label=label)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,7 @@ from gpucourse.views.replay import recorded
 
 _LENS = 24  # Pixels across the magnified part.
 _SMALL_ROWS, _SMALL_COLUMNS = 22, 30  # Not multiples of 8, so some invocations are spare.
+_HEAD_START = 200  # Accesses to memory: more than an invocation of a small stencil makes.
 
 
 def sunset(side: int = 512) -> Pixels:
@@ -83,9 +85,7 @@ def before_and_after(before: Any, after: Any, lens: tuple[float, float]) -> view
 def count_reads(kernel: gpu.Kernel, workgroup: int) -> tuple[NDArray[np.int64], gpu.Trace]:
     """Simulates a kernel on a small image: how often one workgroup read each [row, column]."""
     shape = (_SMALL_ROWS, _SMALL_COLUMNS)
-    groups = gpu.groups_for(shape[::-1], kernel.workgroup_size)
-    with gpu.simulate(detail_workgroups=[workgroup]) as trace:
-        kernel.dispatch(groups, gpu.zeros(ti.math.vec4, shape), gpu.empty(ti.math.vec4, shape))
+    trace = _simulated(kernel, workgroup)
     _, detail = recorded(trace, 0)
     source = next(iter(kernel.bindings))
     reads = np.zeros(shape[0] * shape[1], np.int64)
@@ -95,10 +95,35 @@ def count_reads(kernel: gpu.Kernel, workgroup: int) -> tuple[NDArray[np.int64], 
     return reads.reshape(shape), trace
 
 
+def _small_picture() -> Pixels:
+    return sunset(_SMALL_COLUMNS)[-_SMALL_ROWS - 2 : -2]
+
+
+def _simulated(kernel: gpu.Kernel, workgroup: int, **options: Any) -> gpu.Trace:
+    source = gpu.buffer(_small_picture(), ti.math.vec4)
+    groups = gpu.groups_for(source.shape[::-1], kernel.workgroup_size)
+    with gpu.simulate(detail_workgroups=[workgroup], **options) as trace:
+        kernel.dispatch(groups, source, gpu.empty(ti.math.vec4, source.shape))
+    return trace
+
+
+def _at_its_finding(kernel: gpu.Kernel, trace: gpu.Trace) -> views.View:
+    """The workgroup that the first finding names. In a race, the reader runs ahead of the rest."""
+    finding = trace.findings[0]
+    if not finding.invocations:
+        return views.step_through(trace)
+    suspect = finding.invocations[-1]
+    ahead = {"schedule": "by-hand", "turns": [suspect] * _HEAD_START}
+    workgroup = suspect // math.prod(kernel.workgroup_size)
+    return views.step_through(
+        _simulated(kernel, workgroup, **(ahead if finding.kind == "race" else {}))
+    )
+
+
 def show_reads(*kernels: gpu.Kernel) -> views.View:
     """For each kernel, the pixels that a chosen workgroup reads. A click chooses another."""
     corners = _workgroup_corners(kernels[0])
-    picture = sunset(_SMALL_COLUMNS)[-_SMALL_ROWS - 2 : -2]
+    picture = _small_picture()
 
     def draw(workgroup: int) -> views.View:
         panels = [_draw_workgroups(picture, corners, kernels[0].workgroup_size[:2], workgroup)]
@@ -108,7 +133,7 @@ def show_reads(*kernels: gpu.Kernel) -> views.View:
             chosen = int(np.flatnonzero((own <= corners[workgroup]).all(axis=1))[-1])
             reads, trace = count_reads(kernel, chosen)
             if trace.findings:
-                return views.step_through(trace)
+                return _at_its_finding(kernel, trace)
             panels.append(_draw_reads(kernel.name, reads, own[chosen], own[chosen] + size))
             panels += map(views.text, missing_steps(trace))
         return views.row(*panels)

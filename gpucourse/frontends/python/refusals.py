@@ -27,7 +27,10 @@ _SYNTAX: dict[type[ast.AST], str] = {
     ast.ClassDef: "a nested class. Define a struct above the kernel, with @ti.dataclass",
     ast.Dict: "a dictionary. Use a buffer, or a constant tuple",
     ast.Set: "a set. Compare with `==` and `or`",
-    ast.Slice: "slices. An invocation works on one element at a time, so write a loop",
+    ast.Slice: (
+        "slices. An invocation works on one element at a time, so index with its ID: "
+        "`i = t.global_invocation_id.x`, then `values[i]`. If it needs several, loop over them"
+    ),
     ast.Starred: "`*` unpacking. Name each value",
     ast.NamedExpr: "`:=`. Assign on a line of its own",
     ast.Match: "`match`. Use `if` and `elif`",

@@ -23,7 +23,7 @@ EXPERIMENTS = [
     *(
         {
             "name": f"subgroups of {size} number their lanes up to {size - 1}",
-            "edits": [("def report_lanes", "subgroup_size=16", f"subgroup_size={size}")],
+            "edits": [("def report_lanes", "pretended = 16", f"pretended = {size}")],
             "see": [f"{size - 1} 63 0 {size - 1}"],  # The last cell, its index, and the legend.
         }
         for size in (4, 64)
