@@ -11,7 +11,13 @@ import numpy as np
 import gpucourse as gpu
 from gpucourse import views
 from gpucourse.curriculum.demos.charts import WIDTH, panels, rounded
-from gpucourse.curriculum.demos.measuring import Measurement, measurements, seconds, what_is_missing
+from gpucourse.curriculum.demos.measuring import (
+    Measurement,
+    measurements,
+    problem_size,
+    seconds,
+    what_is_missing,
+)
 from gpucourse.simulator import BANKS, Trace
 
 # Given a length, allocates and gives the function that does the work.
@@ -73,7 +79,8 @@ def compare(name: str, count: str, jobs: Mapping[str, Job], *claims: Claim) -> v
         counts[label] = _COUNTS[count](trace)
     here = None
     if gpu.backend().is_gpu:
-        here = {label: 1000 * queued_seconds(job(TIMED_LENGTH)) for label, job in jobs.items()}
+        length = problem_size(gpu=TIMED_LENGTH, cpu=2**20, simulator=COUNTED_LENGTH, of="values")
+        here = {label: 1000 * queued_seconds(job(length)) for label, job in jobs.items()}
     found = measurements(name, here)
     counted = _bars(
         f"Counted in the simulator, and the same on every machine: {count}",
