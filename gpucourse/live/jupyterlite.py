@@ -29,6 +29,7 @@ _SETTINGS = {
 _PRELOADED = ["micropip", "piplite", "ipykernel", "comm", "pyodide-kernel", "jedi", "ipython"]
 _SCRIPTS = (
     '<link rel="stylesheet" href="../course/bar.css">'
+    '<script src="../course/one_notebook.js"></script>'
     '<script type="module" src="../course/bar.js"></script></head>'
 )
 

@@ -16,6 +16,7 @@ pytestmark = [pytest.mark.browser, pytest.mark.timeout(1800)]
 
 CHAPTER = "notebooks/00_start_here.ipynb"
 READ = "(path) => jupyterapp.serviceManager.contents.get(path, { content: true })"
+OPEN = "async (path) => { await jupyterapp.commands.execute('docmanager:open', { path }) }"
 ANSWER = (
     "@gpu.kernel(workgroup_size=64)\n"
     "def double(t: gpu.Thread, values: gpu.Buffer[ti.i32], doubled: gpu.Buffer[ti.i32]):\n"
@@ -163,6 +164,43 @@ def test_a_drawn_handout_is_checked_in_the_browser_as_by_the_command(
     endless = "requestExecute({ code: 'print(1); while_forever = all(iter(lambda: 1, 0))' })"
     kernel = f"{PANEL}.sessionContext.session.kernel"
     reader.page.evaluate(f"new Promise((started) => {kernel}.{endless}.onIOPub = started)")
-    reader.bar.get_by_text("Stop Python").click()
+    reader.page.locator("[data-command='notebook:interrupt-kernel']").click()
+    expect(reader.bar).to_contain_text("To end a running one, press Stop Python.")
+    reader.bar.get_by_role("button", name="Stop Python").click()
+    expect(reader.bar).to_contain_text("Python restarted: run the cells above again.")
     reader.ready()
     assert reader.python("'handout' in dir()") == "False"
+
+
+def test_a_link_opens_only_its_chapter_and_the_front_page_continues_with_it(host, browser_with):
+    reader = Reader(browser_with())
+    page = reader.page
+    page.route("**/pyodide.mjs", lambda route: None)  # No Python is needed, so none arrives.
+    tabs = page.locator("#jp-main-dock-panel .lm-TabBar-tab", has_text=".ipynb")
+
+    def arrive(*names):
+        page.wait_for_function(f"window.{PANEL.replace('.', '?.')}?.context?.isReady")
+        reader.bar.wait_for()
+        expect(tabs).to_have_text([re.compile(name) for name in names], timeout=60_000)
+
+    page.goto(host.site)
+    page.get_by_role("link", name="Start chapter 00").click()
+    arrive("00_")
+    page.evaluate(f"{PANEL}.model.cells.get(1).sharedModel.setSource('mine = 1')")
+    reader.bar.get_by_text("Course").click()
+    page.get_by_role("link", name="Continue with chapter 00").wait_for()
+    page.locator(".cards a[href*='02_']").click()
+    arrive("02_")
+
+    page.evaluate(f"{PANEL}.model.cells.get(1).sharedModel.setSource('mine = 2')")
+    for path in ("notebooks/03_grass.ipynb", "notebooks/04_images.ipynb"):
+        page.evaluate(OPEN, path)
+    arrive("03_", "04_")
+    for path, text in (
+        (CHAPTER, "mine = 1"),
+        ("notebooks/02_buffers_and_layout.ipynb", "mine = 2"),
+    ):
+        assert "".join(page.evaluate(READ, path)["content"]["cells"][1]["source"]) == text
+    reader.bar.get_by_text("Course").click()
+    page.get_by_role("link", name="Continue with chapter 04").click()
+    arrive("04_")

@@ -31,13 +31,20 @@ export function leaveOutLargeOutputs({ serviceManager: { contents } }) {
   };
 }
 
+// Two saves at once could each take the other for a change on disk.
+const saving = new WeakMap();
+export function saveInTurn(context) {
+  const save = () => context.isDisposed || context.save().catch(() => {}); // Jupyter shows the error.
+  saving.set(context, Promise.resolve(saving.get(context)).then(save));
+  return saving.get(context);
+}
+
 // Jupyter's autosave overlooks a change that is made while it saves. Here each one is followed by a save.
 export function saveEveryChange(context) {
-  let [timer, saving] = [0, Promise.resolve()];
-  const save = () => context.isDisposed || context.save().catch(() => {}); // Jupyter shows the error.
+  let timer = 0;
   const changed = () => {
     clearTimeout(timer);
-    timer = setTimeout(() => (saving = saving.then(save)), 400);
+    timer = setTimeout(() => saveInTurn(context), 400);
   };
   context.model.contentChanged.connect(changed);
   context.model.stateChanged.connect((model) => model.dirty && changed());
@@ -65,9 +72,15 @@ export async function offerNewVersion(app, site, { path, model }) {
   app.commands.execute("apputils:notify", { message, options: { autoClose: false } });
 }
 
+export async function saveAll(app) {
+  const open = Array.from(app.shell.widgets("main")).filter((widget) => widget.context?.isReady);
+  await Promise.all(open.map((widget) => saveInTurn(widget.context)));
+}
+
 export async function downloadWork(app) {
-  const unsaved = Array.from(app.shell.widgets("main")).filter((widget) => widget.context?.model.dirty);
-  await Promise.all(unsaved.map((widget) => widget.context.save()));
+  await saveAll(app);
+  const unsaved = Array.from(app.shell.widgets("main")).find((widget) => widget.context?.model.dirty);
+  await unsaved?.context.save(); // If it cannot be saved, this says why, and no stale copy is given.
   const link = Object.assign(document.createElement("a"), { download: "gpucourse-work.zip" });
   link.href = URL.createObjectURL(zip(await filesIn(app.serviceManager.contents, "")));
   link.click();
