@@ -67,11 +67,6 @@ async function closeOnceSaved(chapter) {
 const watched = new WeakSet();
 function opened() {
   showState();
-  const current = app.shell.currentWidget;
-  if (current?.context && isChapter(site, current.context.path)) {
-    rememberChapter(current.context.path);
-    cameTo(current);
-  }
   for (const { context } of app.shell.widgets("main")) {
     if (!context || watched.has(context)) continue;
     watched.add(context);
@@ -84,13 +79,18 @@ function opened() {
       offerNewVersion(app, site, context);
     });
   }
+  const current = app.shell.currentWidget;
+  if (current?.context && isChapter(site, current.context.path)) {
+    rememberChapter(current.context.path);
+    cameTo(current);
+  }
 }
 app.shell.currentChanged.connect(opened);
 opened();
 
 // Jupyter's Interrupt cannot reach a cell that is running in a browser.
 app.commands.commandExecuted.connect((_, { id }) => {
-  if (id.includes("interrupt") && session()) advise(session(), "That cancels only the waiting cells. To end a running one, press Stop Python.");
+  if (id.includes("interrupt") && session()) advise(session(), "Jupyter's ■ cancels only the waiting cells. To end a running one, press Stop Python.");
 });
 bar.querySelector(".stop").onclick = () => session()?.restartKernel();
 bar.querySelector("a").onclick = async (event) => {

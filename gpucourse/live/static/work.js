@@ -32,9 +32,10 @@ export function leaveOutLargeOutputs({ serviceManager: { contents } }) {
 }
 
 // Two saves at once could each take the other for a change on disk.
-const saving = new WeakMap();
+const [saving, changedSinceSaved] = [new WeakMap(), new WeakSet()];
 export function saveInTurn(context) {
-  const save = () => context.isDisposed || context.save().catch(() => {}); // Jupyter shows the error.
+  const isDue = () => !context.isDisposed && (changedSinceSaved.delete(context) || context.model.dirty);
+  const save = () => isDue() && context.save().catch(() => {}); // Jupyter shows the error.
   saving.set(context, Promise.resolve(saving.get(context)).then(save));
   return saving.get(context);
 }
@@ -43,6 +44,7 @@ export function saveInTurn(context) {
 export function saveEveryChange(context) {
   let timer = 0;
   const changed = () => {
+    changedSinceSaved.add(context);
     clearTimeout(timer);
     timer = setTimeout(() => saveInTurn(context), 400);
   };
