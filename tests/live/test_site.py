@@ -173,6 +173,9 @@ def test_a_download_is_never_unpacked_over_earlier_work(tmp_path):
 def test_nothing_installs_the_course_by_its_bare_name():
     root = Path(__file__).parents[2]
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=root, text=True).split("\0")
-    bare = re.compile(rb"""install( +-\S+)* +["'(\[]*gpucourse(?![-/\w])|"gpucourse\[""")
+    bare = re.compile(
+        rb"""(install( +-\S+)* +["'(\[]*gpucourse(?![-/\w])|"gpucourse(?=\[))"""
+        rb"(?!\[\w+\] @ )"  # With an address after it, no index is asked.
+    )
     assert bare.search(b"pip install -q " + b"'gpucourse[live]'")
     assert [x for x in filter(None, tracked) if bare.search((root / x).read_bytes())] == []

@@ -13,7 +13,6 @@ from gpucourse.classroom.gradebook import fill_gradebook
 from gpucourse.classroom.run import grade_class
 from gpucourse.cli import app
 from gpucourse.grading import Verdict
-from gpucourse.live.site import earlier_files
 from gpucourse.timings import Results
 from gpucourse.workspace import prepare
 from tests.classroom import kit
@@ -97,6 +96,9 @@ def test_work_from_a_browser_opens_with_its_edits_and_its_progress(here, monkeyp
 
 
 def test_a_live_site_still_tells_its_own_files_from_others(here):
+    pytest.importorskip("jupyterlite_pyodide_kernel", reason="It comes with the extra [live].")
+    from gpucourse.live.site import earlier_files
+
     kit.lay_out(here, {"index.html": "", "course/site.json": "", "course/notes.txt": ""})
     names = {path.as_posix() for path in earlier_files(here)}
     assert names == {"gpucourse-site.json", "index.html", "course/site.json"}
