@@ -182,7 +182,7 @@ def test_where_copies_were_rewritten_thoroughly_no_honest_pair_is_named(size, le
     assert len(pairs) >= least and pairs <= set(map(frozenset, sample["copied_from"].items()))
 
 
-@pytest.mark.parametrize("size", [150, "150_alike"])
+@pytest.mark.parametrize("size", [150, "150_alike", "150_unseen"])
 @pytest.mark.parametrize(("fewest", "respellings", "least"), [(6, 0, 19), (3, 0, 17), (6, 3, 14)])
 def test_copies_made_by_rule_are_found(size, fewest, respellings, least, tmp_path):
     rng, sample = random.Random(0), class_of(size)
