@@ -19,7 +19,10 @@ _NOT_THE_LEARNERS = (_PACKAGE, "contextlib", "taichi")
 def caller_location() -> Location | None:
     """The line outside this package that led to the current call."""
     for frame in _frames():
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in _NOT_THE_LEARNERS:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("gpucourse.cli"):  # Only the launcher of a command lies beyond.
+            break
+        if module.partition(".")[0] not in _NOT_THE_LEARNERS:
             filename = frame.f_code.co_filename
             text = next(texts_of(filename, frame.f_globals), "")
             return Location(source_of(filename, text), frame.f_lineno)

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from gpucourse.workspace import checkup
+from tests.conftest import HAS_TAICHI
 
 
 def gpucourse(*arguments, **environment):
@@ -43,7 +44,7 @@ def test_a_command_ends_quietly_when_its_reader_has_gone(arguments, tmp_path):
 
 
 def test_the_doctor_lists_every_back_end_without_a_banner():
-    result = gpucourse("doctor", GPUCOURSE_BACKEND="cpu")
+    result = gpucourse("doctor", GPUCOURSE_BACKEND="cpu" if HAS_TAICHI else "simulator")
     assert result.returncode == 0, result.stdout + result.stderr
     rows = {line.split()[0] for line in result.stdout.splitlines() if line}
     assert rows >= {"cuda", "vulkan", "metal", "cpu", "simulator"}
@@ -54,7 +55,7 @@ def test_the_doctor_fails_when_the_named_back_end_is_missing():
     absent = "cuda" if sys.platform == "darwin" else "metal"
     result = gpucourse("doctor", GPUCOURSE_BACKEND=absent)
     assert result.returncode == 1
-    assert "cannot run kernels here" in result.stdout
+    assert "cannot run kernels here" in result.stdout and ".py, line" not in result.stdout
 
 
 def test_the_doctors_kernel_is_right_on_every_back_end(backend):

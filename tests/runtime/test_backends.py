@@ -6,6 +6,7 @@ import pytest
 
 import gpucourse as gpu
 from gpucourse import ti
+from tests.conftest import HAS_TAICHI
 from tests.kernel_text import with_body
 
 NO_DRIVERS = {"VK_DRIVER_FILES": "none", "VK_ICD_FILENAMES": "none", "CUDA_VISIBLE_DEVICES": ""}
@@ -28,7 +29,7 @@ sys.addaudithook(lambda event, _: event.startswith(("socket.", "urllib.")) and p
 import gpucourse as gpu, gpucourse.algorithms
 print(gpu.backend().name, threading.active_count(), {"IPython", "ipywidgets"} & set(sys.modules))
 """
-    assert start(code, TI_ARCH="opengl") == "cpu 1 set()\n"
+    assert start(code, TI_ARCH="opengl") == f"{'cpu' if HAS_TAICHI else 'simulator'} 1 set()\n"
 
 
 def test_a_named_back_end_that_is_missing_is_an_error_with_the_fix():
