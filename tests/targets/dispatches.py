@@ -54,9 +54,11 @@ class Recorded:
         """Whether a device can run it without guards. A race spoils only the result."""
         return not self.fault or self.fault.startswith("Race")
 
-    def simulated(self, subgroup_size, schedule):
+    def simulated(self, subgroup_size, schedule, seed=0):
         again = Recorded(self.kernel, self.groups, copied(self.arguments))
-        options = simulator.Options(subgroup_size=subgroup_size, schedule=schedule, detail=False)
+        options = simulator.Options(
+            subgroup_size=subgroup_size, schedule=schedule, seed=seed, detail=False
+        )
         REAL_RUN(self.kernel, self.groups, again.arguments, simulator.Trace(options))
         return again.buffers
 
@@ -84,8 +86,15 @@ class Recorded:
         """But for a buffer whose contents depend on the order of atomics."""
         if self.fault:
             return
-        orders = (self.simulated(subgroup_size, order) for order in ("lockstep", "reversed"))
-        for result, first, second in zip(results, *orders, strict=True):
+        orders = [self.simulated(subgroup_size, order) for order in ("lockstep", "reversed")]
+        try:
+            self._assert_same_where_orders_agree(results, orders)
+        except AssertionError:  # Those two may agree by chance. More take time, so they come last.
+            orders += [self.simulated(subgroup_size, "seeded", seed) for seed in range(8)]
+            self._assert_same_where_orders_agree(results, orders)
+
+    def _assert_same_where_orders_agree(self, results, orders):
+        for result, first, *others in zip(results, *orders, strict=True):
             got = Storage(
                 first.element,
                 first.shape,
@@ -93,7 +102,7 @@ class Recorded:
             )
             for leaf, kind in enumerate(layout.scalars(first.element)):
                 expected = first.leaf(leaf)
-                if not np.array_equal(expected, second.leaf(leaf), equal_nan=kind.is_float):
+                if not all(np.array_equal(expected, x.leaf(leaf), kind.is_float) for x in others):
                     continue
                 sizes = np.abs(expected.astype(float))
                 scale = sizes[sizes < 4e8].max(initial=1)
@@ -135,7 +144,7 @@ def of_solutions():
         each
         for exercise in exercises().values()
         for each in recorded(
-            functools.partial(judge, exercise, Submission.from_file(exercise.solution_path)),
+            functools.partial(judge, exercise, Submission.from_file(exercise.solution_path), 0),
             len(exercise.kernels),
         )
     ]
