@@ -78,11 +78,12 @@ def notebook(assignment: Assignment, file_name: str) -> dict[str, Any]:
         _cell("markdown", "title", _introduction(assignment)),
         _cell("code", "setup", _setup(assignment, file_name)),
     ]
+    usual_credit = _credits(assignment)[0]
     for number, (name, part) in enumerate(assignment.parts.items(), 1):
         exercise = part.public
         worth = f"{exercise.points:g} point{'s' * (exercise.points != 1)}"
         task = f"## {number}. {exercise.title} ({worth})\n\n{exercise.statement}"
-        if (credit := credit_in_words(exercise)) != _credits(assignment)[0]:
+        if (credit := credit_in_words(exercise)) != usual_credit:
             task += f"\n\n{credit}"
         lacking = obstacle(exercise) if assignment.language == "wgsl" else ""
         task += f"\n\n{lacking}" if lacking else ""

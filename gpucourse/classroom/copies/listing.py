@@ -10,7 +10,7 @@ from pathlib import Path
 from gpucourse.classroom import files, pages
 from gpucourse.classroom.assignment import Assignment
 from gpucourse.classroom.copies.search import Likenesses, Pair, Work, search
-from gpucourse.classroom.copies.traits import COMMENTS, Place, Traits, traits_of
+from gpucourse.classroom.copies.traits import COMMENTS, Place, Traits, last_byte, traits_of
 from gpucourse.classroom.grades import Grade
 from gpucourse.classroom.tables import csv_bytes, to_cell
 
@@ -86,7 +86,8 @@ def _lines_within(shared: set[int], traits: Traits) -> set[Place]:
     """Those that share at least half of their traits of one kind, such as their shapes."""
     balance: Counter[tuple[Place, int]] = Counter()
     for trait, places in traits.items():
-        balance.update({(place, trait & 0xFF): 1 if trait in shared else -1 for place in places})
+        vote = 1 if trait in shared else -1
+        balance.update({(place, last_byte(trait)): vote for place in places})
     return {place for (place, _), lead in balance.items() if lead >= 0}
 
 

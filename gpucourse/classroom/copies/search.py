@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gpucourse.classroom.assignment import Assignment, Part
 from gpucourse.classroom.copies.evidence import CodeScale, PooledScale, WordScale
 from gpucourse.classroom.copies.signatures import shared_signatures
-from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, SPELLING, traits_of
+from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, SPELLING, last_byte, traits_of
 from gpucourse.classroom.downloads import Student
 from gpucourse.classroom.excerpts import Passage, comments, excerpt, is_wgsl
 from gpucourse.classroom.marking import Assessment
@@ -146,7 +146,7 @@ def _pairs(
 
 
 def _shapes(traits: set[int]) -> set[int]:
-    return {trait for trait in traits if trait & 0xFF == SHAPE}
+    return {trait for trait in traits if last_byte(trait) == SHAPE}
 
 
 def _matching(own: set[int], solutions: Mapping[str, set[int]]) -> str | None:

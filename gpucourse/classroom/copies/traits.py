@@ -11,6 +11,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ from gpucourse.classroom.excerpts import Passage, is_wgsl
 
 Place = tuple[str, int]  # A source and a line in it.
 Traits = dict[int, set[Place]]
+_OneOrMany = TypeVar("_OneOrMany", int, NDArray[np.int64])
 
 COMMENTS = "(comments)"  # Of the whole submission. It stands beside the exercises' names.
 SHAPE, SPELLING = 1, 2
@@ -35,7 +37,7 @@ def traits_of(passages: Sequence[Passage], is_code: bool) -> Traits:
     return _of_code(passages) if is_code else _of_words(passages)
 
 
-def last_byte(traits: NDArray[np.int64]) -> NDArray[np.int64]:
+def last_byte(traits: _OneOrMany) -> _OneOrMany:
     return traits & 0xFF
 
 
