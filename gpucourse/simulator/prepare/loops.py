@@ -24,8 +24,7 @@ class Loop:
     statement: scalar_tree.While
     variables: frozenset[scalar_tree.Variable]  # Those that steer it and that it assigns.
     memories: frozenset[scalar_tree.Memory]  # Those that steer it.
-    polls: bool  # An atomic steers it, so it may be waiting for another invocation.
-    polled: frozenset[scalar_tree.Memory]  # Those that such atomics look at.
+    polled: frozenset[scalar_tree.Memory]  # Those that the atomics which steer it look at.
     keeps_expecting: bool  # One is a compare-exchange whose `expected` no turn changes.
     counted: bool  # A counter moves towards a fixed bound in every turn.
     may_stall: bool  # False if a turn is sure to change the counter.
@@ -34,6 +33,11 @@ class Loop:
     @property
     def location(self) -> Location:
         return self.statement.location
+
+    @property
+    def polls(self) -> bool:
+        """An atomic steers it, so it may be waiting for another invocation."""
+        return bool(self.polled)
 
 
 def analyse(loop: scalar_tree.While) -> Loop:
@@ -78,7 +82,6 @@ def analyse(loop: scalar_tree.While) -> Loop:
         loop,
         frozenset(variables & assignments.keys()),
         frozenset(memories),
-        polls=bool(polling),
         polled=frozenset(each.place.memory for each in polling),
         keeps_expecting=any(
             each.operator == "compare_exchange" and _is_left_behind(each.operands[0], assignments)
