@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import os
+import weakref
 from functools import cache
 
 from gpucourse.devices.protocol import Probe
+from gpucourse.language.inspection import mistake
 
 _FIX = "With an NVIDIA GPU, install its driver and check that `nvidia-smi` lists the card."
 _MAJOR, _MINOR = 75, 76  # Of CUdevice_attribute.
+_OUT_OF_MEMORY = 2  # Of CUresult.
 
 
 @cache
@@ -41,10 +44,50 @@ def compute_capability() -> tuple[int, int]:
     return _attribute(_MAJOR), _attribute(_MINOR)
 
 
-def copy_to_host(target: int, source: int, nbytes: int) -> bool:
-    """Between two addresses. It fails on a thread that has not used the GPU."""
-    arguments = ctypes.c_void_p(target), ctypes.c_uint64(source), ctypes.c_size_t(nbytes)
-    return not _driver().cuMemcpyDtoH_v2(*arguments)
+def call(function: str, *arguments: object) -> None:
+    """In the first GPU's primary context, which Taichi and `nvrtc` use. Any thread may call."""
+    _driver().cuCtxSetCurrent(_primary_context())
+    require_success(getattr(_driver(), function)(*arguments))
+
+
+def new_handle(function: str, *arguments: object) -> ctypes.c_void_p:
+    """Calls a function whose first parameter receives what it makes."""
+    handle = ctypes.c_void_p()
+    call(function, ctypes.byref(handle), *arguments)
+    return handle
+
+
+def require_success(status: int) -> None:
+    if status == _OUT_OF_MEMORY:
+        raise MemoryError
+    if status:
+        name = ctypes.c_char_p()
+        _driver().cuGetErrorName(int(status), ctypes.byref(name))
+        raise mistake(
+            f"NVIDIA's driver reports {name.value.decode() if name.value else status}. After a bad "
+            "index in a kernel with checked=False, it refuses all work until Python is started "
+            "again."
+        )
+
+
+class Graph:
+    """Work that one call of the driver queues on the default stream."""
+
+    def __init__(self, graph: ctypes.c_void_p, needs: object) -> None:
+        """Takes over a CUgraph. `needs` is whatever must outlive its launches."""
+        self._needs = needs
+        self._executable = new_handle("cuGraphInstantiateWithFlags", graph, ctypes.c_uint64(0))
+        self._launch = _driver().cuGraphLaunch
+        weakref.finalize(self, _destroy, graph, self._executable).atexit = False
+
+    def launch(self) -> None:
+        if self._launch(self._executable, None):  # Perhaps only this thread has no context yet.
+            call("cuGraphLaunch", self._executable, None)
+
+
+def copy(target: int, source: int, nbytes: int) -> None:
+    """Between the host and the GPU, either way, after the work that is queued."""
+    call("cuMemcpy", ctypes.c_void_p(target), ctypes.c_void_p(source), ctypes.c_size_t(nbytes))
 
 
 def bytes_in_use() -> int | None:
@@ -53,6 +96,19 @@ def bytes_in_use() -> int | None:
     if not probe().available or _driver().cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total)):
         return None
     return total.value - free.value
+
+
+@cache
+def _primary_context() -> ctypes.c_void_p:
+    context = ctypes.c_void_p()
+    require_success(_driver().cuDevicePrimaryCtxRetain(ctypes.byref(context), 0))
+    return context
+
+
+def _destroy(graph: ctypes.c_void_p, executable: ctypes.c_void_p) -> None:
+    """The driver lets launches that are under way finish first."""
+    _driver().cuGraphExecDestroy(executable)
+    _driver().cuGraphDestroy(graph)
 
 
 def _attribute(number: int) -> int:

@@ -15,7 +15,7 @@ from gpucourse.devices.faults import KernelFault, warn
 from gpucourse.devices.protocol import Allocation, Backend, Device
 from gpucourse.devices.simulator import active_trace
 from gpucourse.language.inspection import caller_location, mistake
-from gpucourse.runtime import self_test
+from gpucourse.runtime import changes, self_test
 
 
 class Resident(Protocol):
@@ -54,7 +54,7 @@ def init(backend: str | None = None) -> Backend:
         elif report.caution and is_news:
             warn(f"The back end {on} is used, but {report.caution}.", caller_location())
         if not report.failure:
-            _State.chosen = _started(candidate).backend
+            _choose(_started(candidate).backend)
             break
     assert _State.chosen
     start_plain_taichi()
@@ -78,7 +78,7 @@ def using(name: str) -> Iterator[Backend]:
     try:
         yield init(name)
     finally:
-        _State.chosen = None
+        _choose(None)
         if before:
             init(before.name)
 
@@ -140,6 +140,11 @@ def raise_faults(before: Allocation | None = None) -> None:
     """Raises the earliest fault since the last call, and forgets the ones that followed it."""
     if fault := _take_fault(before):
         raise fault.with_traceback(None)
+
+
+def _choose(backend: Backend | None) -> None:
+    _State.chosen = backend
+    changes.note()
 
 
 def _take_fault(before: Allocation | None = None) -> KernelFault | None:

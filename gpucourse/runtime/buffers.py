@@ -18,7 +18,7 @@ from gpucourse.language.source import CourseError
 from gpucourse.language.storage import Storage
 from gpucourse.language.taichi_types import BufferAnnotation, to_stored_type
 from gpucourse.language.types import Type
-from gpucourse.runtime import backends, dlpack, host_data, replay
+from gpucourse.runtime import backends, changes, dlpack, host_data, replay
 from gpucourse.runtime.room import require_within_limit, room_for
 
 T = TypeVar("T")
@@ -88,14 +88,14 @@ class Buffer(BufferAnnotation, Generic[T]):
         if start is None and (self._home or replay.active_recording()):
             self._write(0, self.size, storage)
         elif start is None:
-            self._allocations = {
+            kept = {
                 device: allocation
                 for device, allocation in self._allocations.items()
                 if device is backends.current_device()
             }
-            for device, allocation in self._allocations.items():
+            for device, allocation in kept.items():
                 device.write(allocation, 0, self.size, storage)
-            self._host, self._written_on = storage, None
+            self._now_at(storage, kept)
         elif isinstance(start, Integral) and 0 <= start <= len(self) - rows:
             self._write(int(start) * row, rows * row, storage)
         else:
@@ -119,15 +119,15 @@ class Buffer(BufferAnnotation, Generic[T]):
         staging: Buffer[T] = Buffer(self.element, self.shape, self.name, zeroed=False)
         device = self._written_on or backends.simulator()
         with room_for(self.nbytes, device.backend.name):
-            staging._allocations[device] = device.copy(self.on(device, for_writing=False))
-        staging._written_on = device
+            copy = device.copy(self.on(device, for_writing=False))
+        staging._now_only_on(device, copy)
         backends.add_resident(staging)
-        return Readback(staging, staging._allocations[device])
+        return Readback(staging, copy)
 
     def release(self) -> None:
         """Frees the memory now. Dropping the last reference does the same."""
         for form in self._forms.by_type.values() if self._forms else [self]:
-            form._host, form._allocations, form._written_on = None, {}, None
+            form._now_at(None, {})
             form._gone, form._forms, form._home = "was released", None, None
 
     def seen_as(self, element: Type, shape: tuple[int, ...]) -> Buffer[Any]:
@@ -152,7 +152,9 @@ class Buffer(BufferAnnotation, Generic[T]):
         if self._host is None:
             device = self._written_on or backends.simulator()
             with room_for(self.nbytes, "this computer"):
-                self._host, self._written_on = device.read(self.on(device, False)), None
+                contents = device.read(self.on(device, False))
+            self._now_at(contents, self._allocations)
+            return contents
         return self._host
 
     def on(self, device: Device, for_writing: bool) -> Allocation:
@@ -169,7 +171,7 @@ class Buffer(BufferAnnotation, Generic[T]):
             self._allocations[device] = allocation
             backends.add_resident(self)
         if for_writing and self._written_on is not device:
-            self._host, self._allocations, self._written_on = None, {device: allocation}, device
+            self._now_only_on(device, allocation)
         return allocation
 
     def leave(self, device: Device) -> None:
@@ -181,6 +183,7 @@ class Buffer(BufferAnnotation, Generic[T]):
             self.release()
             self._gone = f"was freed by {device.loss[0]}, so make it again"
         self._allocations.pop(device, None)
+        changes.note()
 
     def come_home(self) -> None:
         """For the runtime: after a turn in the simulator, updates what another library sees."""
@@ -188,7 +191,7 @@ class Buffer(BufferAnnotation, Generic[T]):
             device, allocation = self._home
             if self._allocations.get(device) is not allocation:
                 device.write(allocation, 0, self.size, self.on_host())
-            self._host, self._allocations, self._written_on = None, {device: allocation}, device
+            self._now_only_on(device, allocation)
 
     def require_present(self) -> None:
         """For the runtime: raises if it was released."""
@@ -196,6 +199,14 @@ class Buffer(BufferAnnotation, Generic[T]):
             raise mistake(
                 f"{f'The buffer `{self.name}`' if self.name else 'This buffer'} {self._gone}."
             )
+
+    def _now_at(self, host: Storage | None, allocations: dict[Device, Allocation]) -> None:
+        self._host, self._allocations, self._written_on = host, allocations, None
+        changes.note()
+
+    def _now_only_on(self, device: Device, allocation: Allocation) -> None:
+        self._now_at(None, {device: allocation})
+        self._written_on = device
 
     def _write(self, first: int, count: int, contents: Storage) -> None:
         self._require_usable()
@@ -275,7 +286,7 @@ class _Forms:
         if self._whole is None:
             self._whole = held
         reinterpret.copy_back(held, self._whole)
-        old._host, old._allocations, old._written_on = None, {}, None
+        old._now_at(None, {})
         self.holder, form._host = form, reinterpret.seen_as(self._whole, form.element, form.shape)
 
 
@@ -340,7 +351,7 @@ def borrowed(
     new: Buffer[Any] = Buffer(element, shape, name, zeroed=False)
     allocation = device.borrow(address, element, shape, lender)
     new._home = device, allocation
-    new._allocations, new._written_on = {device: allocation}, device
+    new._now_only_on(device, allocation)
     backends.add_resident(new)
     return new
 

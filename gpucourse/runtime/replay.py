@@ -11,8 +11,9 @@ from functools import partial, wraps
 from typing import ParamSpec, Protocol
 
 from gpucourse.devices.protocol import Allocation, Batches, Device
+from gpucourse.devices.simulator import active_trace
 from gpucourse.language.inspection import mistake
-from gpucourse.runtime import backends
+from gpucourse.runtime import backends, changes
 from gpucourse.runtime.capturing import active_capture
 
 Work = Callable[[], None]
@@ -45,16 +46,24 @@ class Recording:
         # The same work as it was asked for. An algorithm may take other steps on another device.
         self._calls: list[Work] = []
         self._parts: list[Work] | None = None
+        # If all the work is one batch: its launch, and `changes.count` when that was last right.
+        self._launch: Work = lambda: None
+        self._checked_at = -1
 
     def replay(self) -> None:
         """Runs the recorded work on the buffers' present contents. Does not wait for it."""
+        # A small graph is over in 3 µs, so even a few calls of Python would show.
+        is_watched = active_trace() or active_recording() or active_capture()
+        if self._checked_at == changes.count and not is_watched and self._device.is_alive:
+            return self._launch()
         if self._parts is None:
             raise mistake("A recording can be replayed only once its `with` block has run through.")
         parts = self._parts
-        if backends.current_device() is not self._hardware or _active.get() or active_capture():
+        if is_watched or backends.current_device() is not self._hardware:
             parts = self._calls
-        elif len(parts) == 1:
-            return parts[0]()
+        elif len(parts) == 1 and isinstance(batch := parts[0], _Batch):
+            self._launch, self._checked_at = batch.prepared(), changes.count
+            return self._launch()
         for step in self._steps:  # Better to run nothing than half of it.
             for operand, _ in step.operands:
                 operand.require_present()
@@ -80,7 +89,7 @@ class Recording:
                 continue
             if batch is None or not batch.can_take(step):
                 batch = _Batch(self._device)
-                self._parts.append(batch.run)
+                self._parts.append(batch)
             batch.take(step)
 
     def __repr__(self) -> str:
@@ -108,7 +117,11 @@ class _Batch:
             _, was_written = self._operands.get(operand.identity, (operand, False))
             self._operands[operand.identity] = operand, is_written or was_written
 
-    def run(self) -> None:
+    def __call__(self) -> None:
+        self.prepared()()
+
+    def prepared(self) -> Work:
+        """Brings the buffers to the device, and gives what launches the steps on them."""
         device = self._device
         for operand, is_written, allocation in self._placed:
             if operand.on(device, is_written) is not allocation():  # It has been elsewhere.
@@ -120,7 +133,7 @@ class _Batch:
             ]
             queue_work = partial(_run_all, self._work)
             self._launch = device.batched(queue_work) if isinstance(device, Batches) else queue_work
-        self._launch()
+        return self._launch
 
 
 def _run_all(work: Sequence[Work]) -> None:

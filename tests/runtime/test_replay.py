@@ -1,12 +1,18 @@
 """Recording work once, and replaying it."""
 
 import gc
+import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import gpucourse as gpu
 from gpucourse import ti
+from gpucourse.devices import nvidia
+from gpucourse.runtime import using
 from tests.kernel_text import with_body
 
 PARAMETERS = "out: gpu.Buffer[ti.i32], step: gpu.ReadOnly[ti.i32], factor: ti.i32"
@@ -122,3 +128,69 @@ def test_a_replay_can_be_simulated_captured_and_recorded(device):
 def test_simulating_inside_a_recording_is_refused(device):
     with pytest.raises(gpu.CourseError, match="around the replay"), gpu.record(), gpu.simulate():
         gpu.buffer([0]).fill(1)
+
+
+EVENTS = ("read", "write", "write step", "fill step", "simulate", "dispatch there", "switch")
+
+
+@given(st.lists(st.tuples(st.sampled_from(EVENTS), st.integers(0, 2)), max_size=6))
+def test_replays_see_whatever_happened_to_their_buffers_in_between(device, events):
+    out, step, number, addend = gpu.buffer([0]), gpu.buffer([1]), 0, 1
+    with gpu.record() as frame:
+        advance.dispatch(1, out, step, 2)
+    for new, (event, replays) in enumerate([("read", 2), *events], 2):
+        if event == "read":
+            assert out.to_numpy().tolist() == [number]
+        elif event == "write":
+            out.write([number := new])
+        elif event == "write step":
+            step.write([addend := new])
+        elif event == "fill step":
+            with gpu.simulate():
+                step.fill(addend := new)
+        elif event == "dispatch there":
+            with gpu.simulate():
+                advance.dispatch(1, out, step, 1)
+            number += addend
+        else:
+            with gpu.simulate() if event == "simulate" else using("simulator"):
+                frame.replay()
+            number = 2 * number + addend
+        for _ in range(replays):
+            frame.replay()
+            number = 2 * number + addend
+    assert out.to_numpy().tolist() == [number]
+
+
+@pytest.mark.parametrize("groups", [(1, 1, 1), (700, 1, 1), (3, 70, 43)])
+def test_a_replay_hands_each_workgroup_uniforms_of_every_kind(device, groups):
+    parameters = "a: ti.i32, out: gpu.Buffer[ti.f32, 2], b: ti.math.vec3, c: ti.u32, d: ti.f32"
+    body = """i = t.global_invocation_index
+out[i, 0] += a + b.z + ti.f32(c >> 30) + d
+out[i, 1] += t.workgroup_index"""
+    count = int(np.prod(groups))
+    out = gpu.zeros(ti.f32, (3 * count, 2))
+    with gpu.record() as frame:
+        with_body(body, parameters, size=3).dispatch(groups, -7, out, (0, 0, 20), 2**32 - 1, 0.5)
+    frame.replay()
+    frame.replay()
+    sums, workgroups = out.to_numpy().T
+    assert set(sums) == {33} and sorted(workgroups) == list(2 * np.arange(count).repeat(3))
+
+
+def test_on_nvidia_a_replay_is_one_graph_which_any_thread_can_launch(device, monkeypatch, tmp_path):
+    if device not in ("cuda", "nvrtc"):
+        pytest.skip("Only NVIDIA's driver has graphs.")
+    launches, launch = [], nvidia.Graph.launch
+    monkeypatch.setattr(nvidia.Graph, "launch", lambda graph: launches.append(launch(graph)))
+    monkeypatch.chdir(tmp_path)
+    out = gpu.buffer([1], ti.i64)
+    grow = with_body("out[0] = out[0] * a + b", "out: gpu.Buffer[ti.i64], a: ti.i32, b: ti.i64")
+    with gpu.record() as frame:
+        grow.dispatch(1, out, 2, 2**40)
+        grow.dispatch(1, out, 3, -1)
+    frame.replay()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(frame.replay).result()
+    assert out.to_numpy().tolist() == [36 + 7 * (3 * 2**40 - 1)] and len(launches) == 2
+    assert os.getcwd() == str(tmp_path) and not os.listdir()

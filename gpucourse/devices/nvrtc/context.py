@@ -14,7 +14,7 @@ from typing import Any
 
 from cuda.bindings import driver
 
-from gpucourse.language.inspection import mistake
+from gpucourse.devices import nvidia
 from gpucourse.language.source import CourseError
 
 _POOL_BYTES = 1 << 28  # Freed memory that is kept for the next buffer.
@@ -44,13 +44,7 @@ class Context:
         """Gives the function's result, if it has one. Any thread may call."""
         driver.cuCtxSetCurrent(self._handle)
         status, *results = function(*arguments)
-        if status == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
-            raise MemoryError
-        if status:
-            raise mistake(
-                f"NVIDIA's driver reports {status.name}. After a bad index in a kernel with "
-                "checked=False, it refuses all work until Python is started again."
-            )
+        nvidia.require_success(status)
         return results[0] if results else None
 
     def when_dropped(self, owner: object, function: Callable[..., Any], *arguments: object) -> None:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from cuda.bindings import driver
 
+from gpucourse.devices import nvidia
 from gpucourse.devices.faults import KernelFault
 from gpucourse.devices.nvrtc.context import Context, Memory
 from gpucourse.devices.nvrtc.launcher import Array, Faults, Launcher
@@ -24,20 +26,6 @@ from gpucourse.targets.guards import FAULT_WORDS
 _WARP = 32
 
 
-@dataclass(eq=False)
-class _Graph:
-    """Captured work. A copy from the host reads its source again at each launch."""
-
-    context: Context
-    sources: list[object] = field(default_factory=list)
-    executable: Any = None
-
-    def launch(self) -> None:
-        stream = self.context.default_stream
-        if driver.cuGraphLaunch(self.executable, stream)[0]:
-            self.context.call(driver.cuGraphLaunch, self.executable, stream)
-
-
 class NvrtcDevice:
     is_alive = True
     loss = ("", "")
@@ -47,7 +35,8 @@ class NvrtcDevice:
         self._context = Context()
         self._fault_words = self.allocate(I32, (FAULT_WORDS,), zeroed=True)
         self._faults = Faults(self._fault_words.memory)
-        self._capturing: _Graph | None = None
+        # While a graph is captured: what its copies from the host read again at each launch.
+        self._sources: list[object] | None = None
 
     def allocate(self, element: Type, shape: tuple[int, ...], zeroed: bool) -> Array:
         stride = layout.stride(element)
@@ -71,8 +60,8 @@ class NvrtcDevice:
         if len(data) < size and stride % 4 == 0 and np.ptp(data.view(np.uint32)) == 0:
             self._queue(driver.cuMemsetD32Async, start, int(data.view(np.uint32)[0]), size // 4)
             return
-        if self._capturing:
-            self._capturing.sources.append(data)
+        if self._sources is not None:
+            self._sources.append(data)
         self._queue(driver.cuMemcpyHtoDAsync, start, data.ctypes.data, done := len(data))
         while done < size:  # Each copy doubles what is filled.
             self._queue(driver.cuMemcpyDtoDAsync, start + done, start, min(done, size - done))
@@ -114,7 +103,7 @@ class NvrtcDevice:
         # Relaxed, so that a kernel can be compiled and loaded meanwhile.
         mode = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
         context.call(driver.cuStreamBeginCapture, stream, mode)
-        graph = self._capturing = _Graph(context)
+        sources = self._sources = []
         context.stream, collects = stream, gc.isenabled()
         gc.disable()  # Freeing shared memory waits for the GPU, which would spoil the capture.
         try:
@@ -122,13 +111,10 @@ class NvrtcDevice:
         finally:
             if collects:
                 gc.enable()
-            context.stream, self._capturing = context.default_stream, None
+            context.stream, self._sources = context.default_stream, None
             captured = context.call(driver.cuStreamEndCapture, stream)
-            context.when_dropped(graph, driver.cuGraphDestroy, captured)
             context.call(driver.cuStreamDestroy, stream)
-        graph.executable = context.call(driver.cuGraphInstantiate, captured, 0)
-        context.when_dropped(graph, driver.cuGraphExecDestroy, graph.executable)
-        return graph.launch
+        return nvidia.Graph(ctypes.c_void_p(int(captured)), sources).launch
 
     def lend(self, allocation: Array, stream: int | None) -> tuple[int, object]:
         context = self._context

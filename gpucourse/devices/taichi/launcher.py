@@ -10,9 +10,11 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from gpucourse.devices.protocol import Argument, Groups
+from gpucourse.devices.taichi import graphs
 from gpucourse.devices.taichi.runtime import Array, Runtime, load, ti
 from gpucourse.language.types import I32
 from gpucourse.lowering import scalar_tree
@@ -54,16 +56,14 @@ class Launcher:
         context = ti._lib.core.KernelLaunchContext
         setters = {"i": context.set_arg_int, "u": context.set_arg_uint, "f": context.set_arg_float}
         self._slots = [
-            (
-                context.set_arg_ndarray if each.is_array else setters[each.type.kind],
-                [slot],
-                self._getter(each),
-            )
+            (context.set_arg_ndarray if each.is_array else setters[each.type.kind], [slot])
             for slot, each in enumerate(source.arguments)
         ]
+        self._getters = [self._getter(each) for each in source.arguments]
         self._buffers = [
             each.parameter for each in source.arguments if each.role in ("buffer", "quads")
         ]
+        self._ptx: graphs.Ptx | None = None
         try:
             self._compile()
         except (ti.TaichiCompilationError, RuntimeError, SyntaxError, MemoryError) as error:
@@ -93,6 +93,9 @@ class Launcher:
         finally:
             config.default_gpu_block_dim, config.make_cpu_multithreading_loop = before
             config.real_matrix_scalarize = True
+        if self._runtime.is_cuda:  # With zeros for arguments, no invocation runs.
+            values = [getattr(example, "arr", 0) for example in examples]
+            self._ptx = graphs.ptx_of(config, partial(self._submit, values))
 
     def _example(self, argument: Parameter) -> Any:
         if argument.role == "quads":
@@ -119,14 +122,29 @@ class Launcher:
         return getters[argument.role] if own is None else lambda groups, given: own.arr
 
     def launch(self, groups: Groups, arguments: Sequence[Argument]) -> None:
-        values = [(setter, slot, get(groups, arguments)) for setter, slot, get in self._slots]
-        self._runtime.queue(self._launch, values, arguments)
+        values = [get(groups, arguments) for get in self._getters]
+        if self._ptx and self._runtime.batch is not None:
+            self._runtime.batch.append(self._node(self._ptx, math.prod(groups), values))
+        else:
+            self._runtime.queue(self._launch, values, arguments)
 
-    def _launch(self, values: list[tuple[Any, Any, Any]], arguments: Sequence[Argument]) -> None:
+    def _node(self, ptx: graphs.Ptx, workgroups: int, values: list[Any]) -> graphs.Node:
+        parameters = self._source.arguments
+        numbers = [
+            (value.shape[0], self._runtime.address(value)) if parameter.is_array else value
+            for parameter, value in zip(parameters, values, strict=True)
+        ]
+        size, can_fault = self._kernel.invocations_per_workgroup, bool(self._source.guards)
+        return graphs.Node(ptx, workgroups, size, graphs.packed(parameters, numbers), can_fault)
+
+    def _submit(self, values: list[Any]) -> None:
         context = self._taichi_kernel.make_launch_context()  # Taichi spoils one by using it.
-        for set_argument, slot, value in values:
+        for (set_argument, slot), value in zip(self._slots, values, strict=True):
             set_argument(context, slot, value)
         self._runtime.launch(self._compiled, context)
+
+    def _launch(self, values: list[Any], arguments: Sequence[Argument]) -> None:
+        self._submit(values)
         if self._runtime.leaks_in_flight:
             self._runtime.hold([arguments[number].array for number in self._buffers])
         if self._source.guards:

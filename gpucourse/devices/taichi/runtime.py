@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import io
+import itertools
 import linecache
 import os
 from collections.abc import Callable
@@ -16,7 +17,8 @@ import numpy as np
 from gpucourse.devices import nvidia
 from gpucourse.devices.faults import KernelFault
 from gpucourse.devices.guarded import FaultSites
-from gpucourse.language.types import I32, Scalar
+from gpucourse.devices.taichi.graphs import Node, graph_of
+from gpucourse.language.types import I32, U32, Scalar
 from gpucourse.taichi_import import taichi_or_stand_in
 from gpucourse.targets.guards import FAULT_WORDS
 
@@ -52,7 +54,7 @@ def load(source: str, name: str) -> Any:
 class Runtime:
     def __init__(self, name: str) -> None:
         self.leaks_in_flight = name in ("vulkan", "metal")
-        self._is_cuda = name == "cuda"
+        self.is_cuda = name == "cuda"
         overriding = os.environ.pop("TI_ARCH", None)
         try:
             with contextlib.redirect_stdout(io.StringIO()):
@@ -65,7 +67,7 @@ class Runtime:
         self.sites = FaultSites()
         self.may_have_fault = False  # Whether a guarded kernel ran since the last readback.
         self._in_flight: set[Array] = set()
-        self._batch: list[Callable[[], None]] | None = None
+        self.batch: list[Node | Callable[[], None]] | None = None  # While one is gathered.
 
     @property
     def is_alive(self) -> bool:
@@ -95,34 +97,54 @@ class Runtime:
         self._runtime.prog.launch_kernel(compiled, context)
 
     def queue(self, work: Callable[..., None], *arguments: Any) -> None:
-        if self._batch is None:
+        if self.batch is None:
             work(*arguments)
         else:
-            self._batch.append(partial(work, *arguments))
+            self.batch.append(partial(work, *arguments))
 
     def batched(self, queue_work: Callable[[], None]) -> Callable[[], None]:
-        """Taichi has no graphs, but all that comes before its own calls need be done only once."""
-        batch: list[Callable[[], None]] = []
-        self._batch = batch
+        """Works out once all that comes before Taichi's own calls. On CUDA, the kernels between
+        two writes become a graph."""
+        batch = self.batch = []
         try:
             queue_work()
         finally:
-            self._batch = None
+            self.batch = None
+        parts: list[Any] = []
+        for are_nodes, run in itertools.groupby(batch, lambda step: isinstance(step, Node)):
+            steps: list[Any] = list(run)
+            parts += [self._graph(steps)] if are_nodes else steps
 
-        def run() -> None:
-            for work in batch:
+        def run_parts() -> None:
+            for work in parts:
                 work()
 
-        return run
+        return run_parts
+
+    def _graph(self, nodes: list[Node]) -> Callable[[], None]:
+        graph = graph_of(nodes, self._room)
+        if not any(node.can_fault for node in nodes):
+            return graph.launch
+
+        def launch() -> None:
+            graph.launch()
+            self.may_have_fault = True
+
+        return launch
+
+    def _room(self, nbytes: int) -> tuple[Array, int]:
+        array = self.allocate(U32, nbytes // 4)
+        return array, self.address(array.arr)
+
+    def address(self, native_array: Any) -> int:
+        return int(self._runtime.prog.get_ndarray_data_ptr_as_int(native_array))
 
     def read(self, array: Array) -> Any:
         """Waits. Taichi's own way takes a kernel and a staging buffer, and CUDA needs neither."""
-        if self._is_cuda:
-            self.wait()
+        if self.is_cuda:
             words = np.empty(array.shape, ti.lang.util.to_numpy_type(array.dtype))
-            address = self._runtime.prog.get_ndarray_data_ptr_as_int(array.arr)
-            if nvidia.copy_to_host(words.ctypes.data, address, words.nbytes):
-                return words
+            nvidia.copy(words.ctypes.data, self.address(array.arr), words.nbytes)
+            return words
         words = array.to_numpy()
         self.wait()
         return words

@@ -16,7 +16,7 @@ from gpucourse.targets.taichi.expressions import bare
 from gpucourse.targets.taichi.module import taichi_type
 from gpucourse.targets.taichi.statements import StatementWriter
 
-_FIXED_BLOCKS = {"vulkan": 4096, "cuda": 8192}
+FIXED_BLOCKS = {"vulkan": 4096, "cuda": 8192}
 
 
 def write_flat(writer: StatementWriter, body: scalar_tree.Body) -> None:
@@ -31,7 +31,7 @@ def write_flat(writer: StatementWriter, body: scalar_tree.Body) -> None:
     # On Vulkan Taichi launches 131,072 invocations, and some drivers stop at 65,535 workgroups.
     # On CUDA, a range that is not a constant costs a second launch, just to hand its end over.
     is_fixed = module.target.name == "cuda" or (module.target.name == "vulkan" and size <= 2)
-    blocks = _FIXED_BLOCKS[module.target.name] if is_fixed else None
+    blocks = FIXED_BLOCKS[module.target.name] if is_fixed else None
     if not blocks:
         with module.indented(f"for {invocation} in range({module.argument('invocations')}):"):
             _write_invocation(writer, body, invocation)
