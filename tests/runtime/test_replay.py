@@ -125,6 +125,16 @@ def test_a_replay_can_be_simulated_captured_and_recorded(device):
     assert (len(trace.dispatches), len(capture.steps), out.to_numpy().tolist()) == (1, 1, [6])
 
 
+def test_a_replay_follows_a_switch_of_back_end(device):
+    out = gpu.buffer([0])
+    with gpu.record() as frame:
+        with_body("out[0] = t.subgroup_size").dispatch(1, out)
+    frame.replay()
+    with using("simulator") as simulator:
+        frame.replay()
+        assert out.to_numpy().tolist() == [simulator.subgroup_size]
+
+
 def test_simulating_inside_a_recording_is_refused(device):
     with pytest.raises(gpu.CourseError, match="around the replay"), gpu.record(), gpu.simulate():
         gpu.buffer([0]).fill(1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 
 from gpucourse.language import layout
@@ -16,6 +17,8 @@ from gpucourse.targets.taichi.program import Guard
 
 _PLAIN_UPDATES = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^"}
 
+_OFTEN = 8
+
 
 class StatementWriter:
     def __init__(self, module: Module) -> None:
@@ -26,15 +29,22 @@ class StatementWriter:
         self._turn_counters: dict[str, str] = {}
 
     def receive_uniforms(self, body: scalar_tree.Body) -> scalar_tree.Body:
-        """Taichi's arguments cannot be assigned to, so one that the body changes is copied."""
-        changed = {scalar_tree.assigned(statement) for statement in scalar_tree.statements(body)}
+        """Taichi's arguments cannot be assigned to, so one that the body changes is copied.
+
+        So is one that is read often on CUDA, where Taichi fetches it again after every store.
+        """
+        copied = {scalar_tree.assigned(statement) for statement in scalar_tree.statements(body)}
+        if self.module.target.name == "cuda":
+            reads = (x for x in scalar_tree.expressions_in(body) if isinstance(x, scalar_tree.Read))
+            counts = Counter(read.variable for read in reads)
+            copied |= {variable for variable, count in counts.items() if count >= _OFTEN}
         copies = []
         for number, parameter in enumerate(self.module.kernel.parameters):
             for leaf, variable in enumerate(getattr(parameter, "variables", ())):
                 kind = F32 if variable.type == F16 else variable.type
                 name = self.module.argument("uniform", variable.name, kind, number, leaf)
                 name = name if kind == variable.type else f"ti.cast({name}, ti.f16)"
-                if variable in changed:
+                if variable in copied:
                     given = scalar_tree.Variable(variable.name, variable.type)
                     copies.append(
                         scalar_tree.Assign(
