@@ -138,9 +138,8 @@ def build_into(
     upper: gpu.Buffer[Any],
     nodes: gpu.Buffer[Any],
     outcome: gpu.Buffer[Any],
-    scratch: Scratch,
-    *,
     asserts: bool,
+    scratch: Scratch,
 ) -> None:
     """Queues the build over one box or more. See `sort_boxes` for `outcome` and `asserts`."""
     n = len(lower)
@@ -166,7 +165,7 @@ def build_bvh(
     if len(lower):
         scratch, is_recorded = scratch or Scratch(), active_recording() is not None
         fault = scratch.get("fault", U32, 1)
-        build_into(lower, upper, nodes, fault, scratch, asserts=is_recorded)
+        scratch.planned(build_into, lower, upper, nodes, fault, is_recorded)
         if not is_recorded:
             refuse_bad_box(int(fault.to_numpy()[0]), len(lower))
     return Bvh(nodes)

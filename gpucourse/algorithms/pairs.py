@@ -109,7 +109,7 @@ def _queue(
         clear(outcome, len(outcome))
         return
     nodes = scratch.get("nodes", NODE, 2 * n)
-    build_into(*boxes, nodes, outcome, scratch, asserts=asserts)
+    build_into(*boxes, nodes, outcome, asserts, scratch)
     groups = gpu.groups_for(n, _WORKGROUP_SIZE)
     _pairs_kernel(asserts).dispatch(groups, nodes, n, pairs, outcome, limit)
 

@@ -86,7 +86,7 @@ _TABLES: dict[str, dict[str, list[tuple[int, Any]]]] = {
     # A slightly longer sort is not inlined into Taichi's loop by LLVM, and is a fifth slower.
     "cuda": {
         "reduce": [_row(256, 32, most_workgroups=1056)],
-        "scan": [_row(256, 31)],
+        "scan": [_row(384, 31)],
         **dict.fromkeys(("histogram", "count_digits"), [_row(1024, 8, most_workgroups=264)]),
         "compact": [_row(384, 20)],
         "sort": [_row(256, 8, 20, mark_every=2), _row(256, 30, mark_every=2)],

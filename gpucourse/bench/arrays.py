@@ -28,20 +28,20 @@ def measure_job(job: Job, n: int, baseline: Baseline | None) -> Timing:
 
 
 def measure_job_and_replay(job: Job, n: int, baseline: Baseline | None) -> list[Timing]:
-    """The job as it is called, and on `nvrtc` also graph against graph, with one call in each."""
-    inputs, replays = job.inputs(n), gpu.backend().name == "nvrtc"
+    """The job as it is called, and on CUDA also graph against graph, with one call in each."""
+    inputs, backend = job.inputs(n), gpu.backend().name
     start = time.perf_counter()
     expected = job.numpy(*inputs)
     numpy_seconds = time.perf_counter() - start
     if n < _ONE_NUMPY_RUN_FROM:
         numpy_seconds = seconds_per_call(lambda: job.numpy(*inputs))
     try:
-        timings = _time_beside_cub(job, inputs, expected, baseline, replays)
+        timings = _time_beside_cub(job, inputs, expected, baseline, backend in ("cuda", "nvrtc"))
     finally:
         if baseline:
             baseline.release_all()
     for name, seconds, results in (
-        time_libraries(job, inputs) if replays and n <= _LIBRARIES_UP_TO else ()
+        time_libraries(job, inputs) if backend == "nvrtc" and n <= _LIBRARIES_UP_TO else ()
     ):
         _check(f"{name}'s {job.name}", results, expected)
         timings[0].others[name] = seconds
