@@ -28,10 +28,9 @@ class Contender(NamedTuple):
 
     def rounds(self) -> Callable[[], float]:
         """Warms up, and gives what times one more round."""
-        self.one_round(1)  # Compiles.
-        estimate = self.one_round(1)
-        if estimate > _SLOW_SECONDS:
-            return lambda: estimate
+        self.one_round(1)  # Compiles. The second call may build a graph, which is not timed either.
+        if self.one_round(1) > _SLOW_SECONDS and (once := self.one_round(1)) > _SLOW_SECONDS:
+            return lambda: once
         calls = 1
         for _ in range(2):  # The first estimate is mostly the wait, which a round pays only once.
             calls = max(1, min(round(_ROUND_SECONDS / self.one_round(calls)), _MOST_CALLS))

@@ -177,7 +177,9 @@ def test_a_line_that_races_with_itself_gets_the_fix_that_suits_it(
 def test_a_failed_assertion_gives_its_text_and_its_invocations(simulate):
     (finding,) = simulate('assert i < 60, "too far"').findings
     assert (finding.invocations, finding.count) == ((60,), 4)
-    assert "\ntoo far\n" in finding.message
+    assert finding.message.count("too far") == 1
+    (wrapped,) = simulate('assert i < 60, (\n    "too far")').findings
+    assert "\ntoo far\n" in wrapped.message
     assert str(gpu.KernelFault(finding.message, finding.location)).count("assert i < 60") == 1
 
 

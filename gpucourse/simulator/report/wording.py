@@ -60,6 +60,8 @@ def message(
         cells.append((f"{who} {verb}", where, location.code[:_MAX_CODE] if location else ""))
     first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
     table = [f"  {who:{first}}   {at:{second}}   {code}".rstrip() for who, at, code in cells]
+    if any(advice in code for _, _, code in cells):  # An assertion's text, already quoted.
+        advice = ""
     return "\n".join(filter(None, [heading, *table, in_own_words(kernel, advice), others]))
 
 
