@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gpucourse import simulator
+from gpucourse.devices import changes
 from gpucourse.devices.faults import KernelFault, warn
 from gpucourse.devices.host import host_memory
 from gpucourse.devices.protocol import Argument, Backend, Groups, Probe
@@ -33,11 +34,8 @@ def simulate(seed: int = 0, **options: Any) -> Iterator[simulator.Trace]:
     for name in options.keys() - known.keys():
         raise mistake(f"gpu.simulate has no option `{name}`. It has {', '.join(known)}.")
     trace = simulator.Trace(simulator.Options(seed=seed, **options))
-    token = _trace.set(trace)
-    try:
+    with changes.diversion(_trace, trace):
         yield trace
-    finally:
-        _trace.reset(token)
 
 
 active_trace: Callable[[], simulator.Trace | None] = _trace.get

@@ -10,12 +10,12 @@ from functools import cache
 from typing import Protocol
 
 from gpucourse import devices, taichi_import
-from gpucourse.devices import NAMES, probe
+from gpucourse.devices import NAMES, changes, probe
 from gpucourse.devices.faults import KernelFault, warn
 from gpucourse.devices.protocol import Allocation, Backend, Device
 from gpucourse.devices.simulator import active_trace
 from gpucourse.language.inspection import caller_location, mistake
-from gpucourse.runtime import changes, self_test
+from gpucourse.runtime import self_test
 
 
 class Resident(Protocol):

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucourse.devices import changes
 from gpucourse.devices.protocol import Allocation, Device, SharesMemory
 from gpucourse.language import layout, reinterpret
 from gpucourse.language.inspection import caller_location, mistake
@@ -18,7 +19,7 @@ from gpucourse.language.source import CourseError
 from gpucourse.language.storage import Storage
 from gpucourse.language.taichi_types import BufferAnnotation, to_stored_type
 from gpucourse.language.types import Type
-from gpucourse.runtime import backends, changes, dlpack, host_data, replay
+from gpucourse.runtime import backends, dlpack, host_data, replay
 from gpucourse.runtime.room import require_within_limit, room_for
 
 T = TypeVar("T")

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol
 
 from numpy.typing import NDArray
 
+from gpucourse.devices import changes
 from gpucourse.lowering import scalar_tree
 
 MOST_STEPS = 256
@@ -72,12 +73,8 @@ _capture: ContextVar[Capture | None] = ContextVar("capture", default=None)
 @contextmanager
 def capture() -> Iterator[Capture]:
     """Records each dispatch of a `with` block. It waits and reads back after every one."""
-    recording = Capture()
-    token = _capture.set(recording)
-    try:
+    with changes.diversion(_capture, Capture()) as recording:
         yield recording
-    finally:
-        _capture.reset(token)
 
 
 active_capture: Callable[[], Capture | None] = _capture.get

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import partial, wraps
 from typing import ParamSpec, Protocol
 
+from gpucourse.devices import changes
 from gpucourse.devices.protocol import Allocation, Batches, Device
-from gpucourse.devices.simulator import active_trace
 from gpucourse.language.inspection import mistake
-from gpucourse.runtime import backends, changes
+from gpucourse.runtime import backends
 from gpucourse.runtime.capturing import active_capture
 
 Work = Callable[[], None]
@@ -53,16 +53,16 @@ class Recording:
     def replay(self) -> None:
         """Runs the recorded work on the buffers' present contents. Does not wait for it."""
         # A small graph is over in 3 µs, so even a few calls of Python would show.
-        is_watched = active_trace() or active_recording() or active_capture()
-        if self._checked_at == changes.count and not is_watched and self._device.is_alive:
+        if self._checked_at == changes.count and self._device.is_alive:
             return self._launch()
         if self._parts is None:
             raise mistake("A recording can be replayed only once its `with` block has run through.")
         parts = self._parts
-        if is_watched or backends.current_device() is not self._hardware:
+        if backends.current_device() is not self._hardware or _active.get() or active_capture():
             parts = self._calls
         elif len(parts) == 1 and isinstance(batch := parts[0], _Batch):
-            self._launch, self._checked_at = batch.prepared(), changes.count
+            self._launch = batch.prepared()
+            self._checked_at = -1 if changes.open_diversions else changes.count
             return self._launch()
         for step in self._steps:  # Better to run nothing than half of it.
             for operand, _ in step.operands:
@@ -151,12 +151,8 @@ def record() -> Iterator[Recording]:
 
     Uniforms are replayed as they were recorded, so a value that changes goes in a small buffer.
     """
-    recording = Recording(backends.current_device())
-    token = _active.set(recording)
-    try:
+    with changes.diversion(_active, Recording(backends.current_device())) as recording:
         yield recording
-    finally:
-        _active.reset(token)
     recording._finish()
 
 

@@ -1,5 +1,6 @@
 """Recording work once, and replaying it."""
 
+import contextvars
 import gc
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -123,6 +124,17 @@ def test_a_replay_can_be_simulated_captured_and_recorded(device):
     twice.replay()
     frame.replay()
     assert (len(trace.dispatches), len(capture.steps), out.to_numpy().tolist()) == (1, 1, [6])
+
+
+def test_a_replay_is_simulated_though_another_thread_has_just_run_it(device):
+    out, one = gpu.buffer([0]), gpu.buffer([1])
+    with gpu.record() as frame:
+        advance.dispatch(1, out, one, 1)
+    frame.replay()
+    with gpu.simulate() as trace:
+        contextvars.Context().run(frame.replay)  # Like a thread, it is outside the block.
+        frame.replay()
+    assert (len(trace.dispatches), out.to_numpy().tolist()) == (1, [3])
 
 
 def test_a_replay_follows_a_switch_of_back_end(device):
