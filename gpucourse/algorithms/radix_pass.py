@@ -49,12 +49,12 @@ def pass_kernel(key: Any, value: Any, tiling: Tile) -> gpu.Kernel:
     - With a look-back, `starts` is the chapter's `firsts`, and `state` its tickets and `status`.
     - Without, `starts` has an entry for each digit and tile, and `state` is not used.
     """
-    size, items, tile_size = tiling.workgroup_size, tiling.items, tiling.size
+    items, tile_size, unrolled = tiling.items, tiling.size, tiling.unrolled
     lanes, subgroups, mark_every = tiling.subgroup_size, tiling.subgroups, tiling.mark_every
     looks_back, window, early_values = tiling.single_pass, tiling.window, tiling.early_values
-    is_signed, is_float, unrolled = key.kind == "i", key.is_float, tiling.unrolled
+    is_signed, is_float = key.kind == "i", key.is_float
     has_values, value_type = value is not None, value or key  # Unused buffers need a type too.
-    digits_each = -(-DIGITS // size)  # For each invocation, rounded up.
+    digits_each = -(-DIGITS // tiling.workgroup_size)  # For each invocation, rounded up.
     padding = 0x7FFFFFFF if is_signed else 0xFFFFFFFF  # Fills the last tile, and sorts to its end.
 
     @gpu.func
@@ -77,13 +77,12 @@ def pass_kernel(key: Any, value: Any, tiling: Tile) -> gpu.Kernel:
         if (tile + 1) * tile_size <= n:
             for row in each_item(items, unrolled):
                 held[row] = ti.bit_cast(source[first + row * lanes], ti.u32)
-        else:  # The last tile. Every lane loads something, so that no load waits on a branch.
+        else:
             for row in each_item(items, unrolled):
                 i = first + row * lanes
-                bits = ti.bit_cast(source[i if i < n else 0], ti.u32)
-                held[row] = bits if i < n else padding
+                held[row] = ti.bit_cast(source[i], ti.u32) if i < n else padding
 
-    @gpu.kernel(workgroup_size=size, checked=False)
+    @gpu.kernel(workgroup_size=tiling.workgroup_size, checked=False)
     def split_by_digit(
         t: gpu.Thread,
         keys: gpu.ReadOnly[key],
@@ -152,14 +151,13 @@ def pass_kernel(key: Any, value: Any, tiling: Tile) -> gpu.Kernel:
         gpu.barrier()
 
         # 5. Write the keys out, then send the values the same way.
-        # An invocation's k-th place lies k * size past its first, and the padding this far.
-        to_padding = n - tile * tile_size - t.local_invocation_index
+        length = n - tile * tile_size  # Any place from here on holds padding.
         targets = gpu.local(ti.i32, items)
         for k in each_item(items, unrolled):
             place = striped(t, k, 1)  # Neighbouring invocations take neighbouring places.
             bits = staged[place]
             targets[k] = place + offsets[digit_of(bits, pass_number)]
-            if k * size < to_padding:
+            if place < length:
                 sorted_keys[targets[k]] = ti.bit_cast(bits, key)
         if ti.static(has_values):
             if ti.static(not early_values):
@@ -169,7 +167,7 @@ def pass_kernel(key: Any, value: Any, tiling: Tile) -> gpu.Kernel:
                 staged[places[row]] = held[row]
             gpu.barrier()
             for k in each_item(items, unrolled):
-                if k * size < to_padding:
+                if striped(t, k, 1) < length:
                     sorted_values[targets[k]] = ti.bit_cast(staged[striped(t, k, 1)], value_type)
 
     return split_by_digit
