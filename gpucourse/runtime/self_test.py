@@ -41,7 +41,10 @@ def exercise(t: gpu.Thread, given: _Words, found: _Table, total: _Words, one: ti
     word = given[everywhere]
     found[0, everywhere] = word * word + (word >> i) + ti.u32(ti.i32(word) // (i + 1) % 7)
     mirror = gpu.shared(ti.u32, WIDTH)
-    mirror[i] = word
+    late = word
+    for _ in range(i):  # The last invocations write late, so that a barrier has work to do.
+        late *= 3
+    mirror[i] = late
     gpu.barrier()
     found[1, everywhere] = mirror[WIDTH - 1 - i]
     found[2, everywhere] = gpu.atomic_add(total[0], 1)
@@ -53,7 +56,8 @@ def exercise(t: gpu.Thread, given: _Words, found: _Table, total: _Words, one: ti
 
 def test(device: Device) -> Report:
     count = WIDTH * WORKGROUPS
-    words = np.random.default_rng(0).integers(0, 2**32, count, np.uint32)
+    # Unseeded, or what an earlier test left in workgroup memory could pass for the answer.
+    words = np.random.default_rng().integers(0, 2**32, count, np.uint32)
     try:
         definition = python.definition_of(exercise, {})
         executable = device.compile(lower(python.read(definition, WIDTH, checked=False)))
@@ -95,7 +99,7 @@ def _expected(words: Any, lanes: int) -> list[Any]:
     sums = words.reshape(-1, lanes).cumsum(axis=1, dtype=np.uint32)
     return [
         words * words + (words >> (local & 31).astype(np.uint32)) + remainders,
-        words.reshape(-1, WIDTH)[:, ::-1].ravel(),
+        (words * np.uint32(3) ** local.astype(np.uint32)).reshape(-1, WIDTH)[:, ::-1].ravel(),
         np.arange(len(words)),
         (sums + sums[:, -1:]).ravel(),
         1,

@@ -37,6 +37,22 @@ def test_a_named_back_end_that_is_missing_is_an_error_with_the_fix():
     assert "The cuda back end is not available" in output and "nvidia-smi" in output
 
 
+@pytest.mark.parametrize("backend", ["cpu"], indirect=True)
+def test_a_dropped_array_is_freed_unless_a_ti_init_has_done_so(backend, monkeypatch):
+    old = ti.ndarray(ti.i32, 1)
+    ti.init(arch=ti.cpu)
+    with pytest.warns(gpu.KernelWarning, match="ti.init was called"):
+        gpu.init("cpu")
+    new, freed = ti.ndarray(ti.i32, 7), []
+    program = type(ti.lang.impl.get_runtime().prog)
+    monkeypatch.setattr(program, "delete_ndarray", lambda _, array: freed.append(array))
+    old.arr = native = new.arr  # As by chance, when the new one gets the old one's address.
+    del old
+    assert native not in freed
+    del new
+    assert native in freed
+
+
 def test_a_learners_own_ti_init_is_noticed(device):
     if device in ("webgpu", "nvrtc"):
         pytest.skip("It does not run through Taichi.")

@@ -9,7 +9,7 @@ import itertools
 import linecache
 import os
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -51,8 +51,27 @@ def load(source: str, name: str) -> Any:
     return namespace[name]
 
 
+@cache
+def _keep_old_arrays_from_freeing_new_ones() -> None:
+    """Taichi frees a dropped array by its address, even if `ti.init` has freed it since and a newer
+    array lies there now. The old one may be a learner's own, so the class itself is mended."""
+    kind, running = ti.ScalarNdarray, ti.lang.impl.get_runtime
+    make, free = kind.__init__, kind.__del__
+
+    def make_and_mark(array: Array, *arguments: Any, **named: Any) -> None:
+        make(array, *arguments, **named)
+        array.made_in = running()
+
+    def free_if_current(array: Array) -> None:
+        if getattr(array, "made_in", None) is running():
+            free(array)
+
+    kind.__init__, kind.__del__ = make_and_mark, free_if_current
+
+
 class Runtime:
     def __init__(self, name: str) -> None:
+        _keep_old_arrays_from_freeing_new_ones()
         self.leaks_in_flight = name in ("vulkan", "metal")
         self.is_cuda = name == "cuda"
         overriding = os.environ.pop("TI_ARCH", None)
