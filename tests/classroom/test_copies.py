@@ -9,7 +9,7 @@ import pytest
 
 from gpucourse.classroom.assignment import load_assignment
 from gpucourse.classroom.copies.search import Work, search
-from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, traits_of
+from gpucourse.classroom.copies.traits import COMMENTS, SHAPE, last_byte, traits_of
 from gpucourse.classroom.creation import assign
 from gpucourse.classroom.downloads import Student
 from gpucourse.classroom.excerpts import Passage, comments, excerpt
@@ -88,7 +88,7 @@ def found(tmp_path, grade):
 
 
 def shapes_of(traits):
-    return {each for each in traits if each & 0xFF == SHAPE}
+    return {each for each in traits if last_byte(each) == SHAPE}
 
 
 def test_names_comments_layout_and_the_order_of_helpers_change_no_trait():

@@ -3,7 +3,7 @@
 import json
 import re
 
-from gpucourse.classroom.copies.traits import SHAPE, traits_of
+from gpucourse.classroom.copies.traits import SHAPE, last_byte, traits_of
 from gpucourse.classroom.creation import assign
 from gpucourse.classroom.excerpts import excerpt
 from gpucourse.curriculum import exercise
@@ -53,5 +53,5 @@ def test_names_comments_and_casts_do_not_disguise_a_copy():
     assert traits(disguised) == traits(RACY_SUM)
     disguised = disguised.replace("* 64", "* u32(0x40) /* A tile. */").replace("/= 2", ">>= 1")
     differing = traits(disguised) ^ traits(RACY_SUM)
-    assert len(traits(RACY_SUM)) > 15 and not any(each & 0xFF == SHAPE for each in differing)
+    assert len(traits(RACY_SUM)) > 15 and not any(last_byte(each) == SHAPE for each in differing)
     assert traits(RACY_SUM.replace("/= 2", "-= 1")) != traits(RACY_SUM)

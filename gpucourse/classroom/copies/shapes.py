@@ -34,7 +34,7 @@ class Shape:
         return cls(f"{value:.10g}", 1, float(value))
 
 
-def shapes_in(statements: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int, Shape]]:
+def shapes_in(statements: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int, str]]:
     """Each with the top-level statement that it is in, and its line."""
     definitions = [s for s in statements if isinstance(s, ast.FunctionDef | ast.ClassDef)]
     constants = _single_values([each for each in statements if each not in definitions])
@@ -42,7 +42,19 @@ def shapes_in(statements: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int, S
         if isinstance(each, ast.FunctionDef):
             function = _Function(each, constants, {other.name for other in definitions})
             function.block(each.body, Shape("start"))
-            yield from ((each, line, shape) for line, shape in function.found)
+            yield from ((each, line, text) for line, text in function.found)
+
+
+def stored_names(node: ast.AST) -> list[str]:
+    return [n.id for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
+
+
+def labels_in(function: ast.FunctionDef) -> dict[str, str]:
+    """What stands for each of its own names, so that renaming changes nothing."""
+    is_kernel = any("kernel" in ast.unparse(each) for each in function.decorator_list)
+    # The exercise fixes the order of a kernel's parameters, but not of a helper's.
+    parameters = {a.arg: f"p{n}" if is_kernel else "v" for n, a in enumerate(function.args.args)}
+    return dict.fromkeys(stored_names(function), "v") | parameters
 
 
 def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
@@ -59,7 +71,7 @@ def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
 def _single_values(statements: Sequence[ast.stmt]) -> dict[str, ast.expr]:
     """What each name stands for that is given a value just once."""
     nodes = [node for statement in statements for node in ast.walk(statement)]
-    stores = Counter(n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
+    stores = Counter(name for statement in statements for name in stored_names(statement))
     return {
         target.id: value
         for node in nodes
@@ -72,12 +84,8 @@ class _Function:
     """Finds the shape of each expression, of each statement, and of each two in a row."""
 
     def __init__(self, node: ast.FunctionDef, constants: dict[str, ast.expr], own: set[str]):
-        self.found: list[tuple[int, Shape]] = []
-        is_kernel = any("kernel" in ast.unparse(each) for each in node.decorator_list)
-        # The exercise fixes the order of a kernel's parameters, but not of a helper's.
-        names = {a.arg: f"p{n}" if is_kernel else "v" for n, a in enumerate(node.args.args)}
-        stored = (n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
-        self._labels = {each.id: "v" for each in stored} | names
+        self.found: list[tuple[int, str]] = []
+        self._labels, names = labels_in(node), {each.arg for each in node.args.args}
         self._own, self._line = own, node.lineno
         self._values = {n: value for n, value in constants.items() if n not in self._labels}
         self._values |= {n: v for n, v in _single_values(node.body).items() if n not in names}
@@ -87,8 +95,8 @@ class _Function:
         for statement in body:
             self._line = statement.lineno
             for shape in self._statement(statement):
-                pair = Shape(f"{before.text};{shape.text}", shape.size)
-                self.found += [(statement.lineno, shape), (statement.lineno, pair)]
+                pair = f"{before.text};{shape.text}"
+                self.found += [(statement.lineno, shape.text), (statement.lineno, pair)]
                 before = shape
             for branch in ("body", "orelse"):
                 self.block(getattr(statement, branch, []), before)
@@ -106,7 +114,7 @@ class _Function:
     def _shape(self, node: ast.AST) -> Shape:
         shape = self._expression(node)
         if shape.size > 1 and not isinstance(node, ast.Name):
-            self.found.append((self._line, shape))
+            self.found.append((self._line, shape.text))
         return shape
 
     def _expression(self, node: ast.AST) -> Shape:

@@ -9,6 +9,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
+from gpucourse.classroom.copies.shapes import labels_in, stored_names
+
 _BLOCKS = ("body", "orelse")
 _UNSPELLED = (*_BLOCKS, "ctx", "kind", "type_comment", "type_params")
 
@@ -20,14 +22,9 @@ def spellings_in(statements: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int
         if isinstance(each, ast.FunctionDef | ast.ClassDef):
             outer[each.name] = "f"
         else:
-            outer |= dict.fromkeys(_stored(each), "c")
+            outer |= dict.fromkeys(stored_names(each), "c")
     for each in statements:
-        labels = dict(outer)
-        if isinstance(each, ast.FunctionDef):
-            is_kernel = any("kernel" in ast.unparse(x) for x in each.decorator_list)
-            labels |= dict.fromkeys(_stored(each), "v")
-            # The exercise fixes the order of a kernel's parameters, but not of a helper's.
-            labels |= {a.arg: f"p{n}" if is_kernel else "v" for n, a in enumerate(each.args.args)}
+        labels = outer | labels_in(each) if isinstance(each, ast.FunctionDef) else outer
         before, last_depth = "", 0
         for depth, statement in _in_order([each], 0):
             text = _spelled(statement, labels)
@@ -35,11 +32,6 @@ def spellings_in(statements: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int
             if before:
                 yield each, statement.lineno, f"{before} {depth - last_depth} {text}"
             before, last_depth = text, depth
-
-
-def _stored(statement: ast.stmt) -> list[str]:
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return [each.id for each in names if isinstance(each.ctx, ast.Store)]
 
 
 def _in_order(block: Sequence[ast.stmt], depth: int) -> Iterator[tuple[int, ast.stmt]]:

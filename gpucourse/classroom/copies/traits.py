@@ -77,6 +77,5 @@ def _of_code(passages: Sequence[Passage]) -> Traits:
     with suppress(RecursionError):
         passage_of |= statements_of([each for each in passages if is_wgsl(each)])
         add(SPELLING, spellings_in(list(passage_of)))  # Before the plain form changes the tree.
-        shapes = shapes_in(plain_form(list(passage_of)))
-        add(SHAPE, ((function, line, shape.text) for function, line, shape in shapes))
+        add(SHAPE, shapes_in(plain_form(list(passage_of))))
     return traits

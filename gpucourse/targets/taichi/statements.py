@@ -17,7 +17,7 @@ from gpucourse.targets.taichi.program import Guard
 
 _PLAIN_UPDATES = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^"}
 
-_OFTEN = 8
+_OFTEN = 8  # Reads of a uniform, as in an unrolled loop. Fewer are not worth a register.
 
 
 class StatementWriter:
