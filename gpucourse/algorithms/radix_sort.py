@@ -80,7 +80,8 @@ def sort_into(source: Buffers, result: Buffers, n: int, bits: int, scratch: Scra
     if n == 0:
         return
     key, value = source[0].element, source[1].element if len(source) > 1 else None
-    tiling = tile_for("sort_pairs" if value else "sort", n)
+    # Float keys make the kernel longer, as values do, so they share that tuning.
+    tiling = tile_for("sort_pairs" if value or key.is_float else "sort", n)
     tiles, passes = tiling.count(n), -(-bits // DIGIT_BITS)
     if tiling.single_pass:
         starts, state = (

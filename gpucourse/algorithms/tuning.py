@@ -89,10 +89,14 @@ _TABLES: dict[str, dict[str, list[tuple[int, Any]]]] = {
         "scan": [_row(384, 31)],
         **dict.fromkeys(("histogram", "count_digits"), [_row(1024, 8, most_workgroups=264)]),
         "compact": [_row(384, 20)],
-        "sort": [_row(256, 8, 20, mark_every=2), _row(256, 30, mark_every=2)],
+        "sort": [
+            _row(256, 8, 18, mark_every=2, window=4),
+            _row(384, 14, 22, mark_every=2, window=4),
+            _row(256, 30, mark_every=2),
+        ],
         "sort_pairs": [
-            _row(256, 8, 18, mark_every=1),
-            _row(384, 14, 21, mark_every=1, window=4),
+            _row(256, 8, 18, mark_every=1, window=4),
+            _row(384, 14, 22, mark_every=1, window=4),
             _row(256, 30, mark_every=1),
         ],
     },

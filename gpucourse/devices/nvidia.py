@@ -75,10 +75,15 @@ class Graph:
 
     def __init__(self, graph: ctypes.c_void_p, needs: object) -> None:
         """Takes over a CUgraph. `needs` is whatever must outlive its launches."""
-        self._needs = needs
-        self._executable = new_handle("cuGraphInstantiateWithFlags", graph, ctypes.c_uint64(0))
+        self.handle, self._needs = graph, needs
+        self._executable = ctypes.c_void_p()
         self._launch = _driver().cuGraphLaunch
         weakref.finalize(self, _destroy, graph, self._executable).atexit = False
+
+    def finish(self) -> None:
+        """Makes it ready to launch, once it has all its nodes."""
+        executable = ctypes.byref(self._executable)
+        call("cuGraphInstantiateWithFlags", executable, self.handle, ctypes.c_uint64(0))
 
     def launch(self) -> None:
         if self._launch(self._executable, None):  # Perhaps only this thread has no context yet.
@@ -107,7 +112,8 @@ def _primary_context() -> ctypes.c_void_p:
 
 def _destroy(graph: ctypes.c_void_p, executable: ctypes.c_void_p) -> None:
     """The driver lets launches that are under way finish first."""
-    _driver().cuGraphExecDestroy(executable)
+    if executable:
+        _driver().cuGraphExecDestroy(executable)
     _driver().cuGraphDestroy(graph)
 
 

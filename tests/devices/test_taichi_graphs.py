@@ -1,9 +1,6 @@
 """The parts of a graph on `cuda` that need no GPU. `tests/runtime/test_replay.py` launches one."""
 
 import ctypes
-import os
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -40,21 +37,3 @@ def test_arguments_lie_as_in_a_c_struct(graphs, kinds):
     struct = type("Arguments", (ctypes.Structure,), {"_fields_": fields})
     parameters, values = [Parameter("x", *kind[:2]) for kind in kinds], [x[3] for x in kinds]
     assert graphs.packed(parameters, values) == bytes(struct(*values))
-
-
-@pytest.mark.parametrize("names", [[], ["only"], ["bounds", "loop"], None])
-def test_ptx_is_taken_if_it_is_one_kernel_and_no_file_is_left(graphs, tmp_path, monkeypatch, names):
-    monkeypatch.chdir(tmp_path)
-    config = SimpleNamespace(print_kernel_asm=False)
-
-    def launch():
-        assert config.print_kernel_asm
-        Path("0007.ptx").write_text("".join(f".visible .entry {name}(\n" for name in names))
-
-    if names is None:
-        with pytest.raises(TypeError):
-            graphs.ptx_of(config, launch)
-    else:
-        ptx = graphs.ptx_of(config, launch)
-        assert (ptx and ptx.entry_point) == (b"only" if len(names) == 1 else None)
-    assert os.getcwd() == str(tmp_path) and not os.listdir() and not config.print_kernel_asm

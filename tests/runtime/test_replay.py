@@ -207,12 +207,38 @@ def test_on_nvidia_a_replay_is_one_graph_which_any_thread_can_launch(device, mon
     monkeypatch.setattr(nvidia.Graph, "launch", lambda graph: launches.append(launch(graph)))
     monkeypatch.chdir(tmp_path)
     out = gpu.buffer([1], ti.i64)
-    grow = with_body("out[0] = out[0] * a + b", "out: gpu.Buffer[ti.i64], a: ti.i32, b: ti.i64")
+    parameters = "out: gpu.Buffer[ti.i64], a: ti.i32, b: ti.i64"
+    grow, defined_again = (
+        with_body("out[0] = out[0] * a + b", parameters, checked=False) for _ in range(2)
+    )
     with gpu.record() as frame:
         grow.dispatch(1, out, 2, 2**40)
-        grow.dispatch(1, out, 3, -1)
+        defined_again.dispatch(1, out, 3, -1)
+        grow.dispatch(1, out, 1, 0)
     frame.replay()
     with ThreadPoolExecutor() as pool:
         pool.submit(frame.replay).result()
     assert out.to_numpy().tolist() == [36 + 7 * (3 * 2**40 - 1)] and len(launches) == 2
     assert os.getcwd() == str(tmp_path) and not os.listdir()
+
+
+@pytest.mark.parametrize("checked", [True, False])
+@pytest.mark.parametrize("row", ["3", "i % 40"])
+def test_a_replay_keeps_each_kind_of_memory_and_of_atomic_apart(backend, checked, row):
+    """On `cuda` a replay runs rewritten code. A local array with a computed index is in memory."""
+    body = f"""i = t.local_invocation_index
+own, common = gpu.local(ti.i32, 40), gpu.shared(ti.i32, 64)
+for k in range(rows):
+    own[k] = i * k
+common[i] = own[{row}] + gpu.atomic_load(words[0])
+gpu.atomic_or(words[1], bits)
+gpu.barrier()
+out[i] = common[63 - i]"""
+    parameters = "out: gpu.Buffer[ti.i32], words: gpu.Buffer[ti.i32], rows: ti.i32, bits: ti.i32"
+    out, words, i = gpu.zeros(ti.i32, 64), gpu.buffer([1000, 1]), np.arange(64)
+    with gpu.record() as frame:
+        with_body(body, parameters, size=64, checked=checked).dispatch(1, out, words, 40, 6)
+    frame.replay()
+    expected = i * (3 if row == "3" else i % 40) + 1000
+    assert out.to_numpy().tolist() == expected[::-1].tolist()
+    assert words.to_numpy().tolist() == [1000, 7]

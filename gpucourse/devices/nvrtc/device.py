@@ -113,8 +113,10 @@ class NvrtcDevice:
                 gc.enable()
             context.stream, self._sources = context.default_stream, None
             captured = context.call(driver.cuStreamEndCapture, stream)
+            graph = nvidia.Graph(ctypes.c_void_p(int(captured)), sources)  # Which will free it.
             context.call(driver.cuStreamDestroy, stream)
-        return nvidia.Graph(ctypes.c_void_p(int(captured)), sources).launch
+        graph.finish()
+        return graph.launch
 
     def lend(self, allocation: Array, stream: int | None) -> tuple[int, object]:
         context = self._context

@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 
 from gpucourse.devices.protocol import Argument, Groups
-from gpucourse.devices.taichi import graphs
+from gpucourse.devices.taichi import graphs, ptx
 from gpucourse.devices.taichi.runtime import Array, Runtime, load, ti
 from gpucourse.language.types import I32
 from gpucourse.lowering import scalar_tree
@@ -78,7 +78,7 @@ class Launcher:
         is_split = any(argument.role == "workers" for argument in self._source.arguments)
         before = config.default_gpu_block_dim, config.make_cpu_multithreading_loop
         # The first gives workgroups of any size. The second would give one thread all the workers.
-        config.default_gpu_block_dim = self._kernel.invocations_per_workgroup
+        size = config.default_gpu_block_dim = self._kernel.invocations_per_workgroup
         config.make_cpu_multithreading_loop = not is_split
         config.real_matrix_scalarize = all(x.role != "quads" for x in self._source.arguments)
         try:
@@ -95,7 +95,11 @@ class Launcher:
             config.real_matrix_scalarize = True
         if self._runtime.is_cuda:  # With zeros for arguments, no invocation runs.
             values = [getattr(example, "arr", 0) for example in examples]
-            self._ptx = graphs.ptx_of(config, partial(self._submit, values))
+            saved = self._runtime.saved_ptx
+            if self._compiled not in saved:
+                saved[self._compiled] = ptx.saved_by(config, partial(self._submit, values))
+            if text := saved[self._compiled]:
+                self._ptx = graphs.Ptx(text, self._source.arguments, size)
 
     def _example(self, argument: Parameter) -> Any:
         if argument.role == "quads":
@@ -128,14 +132,14 @@ class Launcher:
         else:
             self._runtime.queue(self._launch, values, arguments)
 
-    def _node(self, ptx: graphs.Ptx, workgroups: int, values: list[Any]) -> graphs.Node:
+    def _node(self, code: graphs.Ptx, workgroups: int, values: list[Any]) -> graphs.Node:
         parameters = self._source.arguments
         numbers = [
             (value.shape[0], self._runtime.address(value)) if parameter.is_array else value
             for parameter, value in zip(parameters, values, strict=True)
         ]
-        size, can_fault = self._kernel.invocations_per_workgroup, bool(self._source.guards)
-        return graphs.Node(ptx, workgroups, size, graphs.packed(parameters, numbers), can_fault)
+        can_fault = bool(self._source.guards)
+        return graphs.Node(code, workgroups, graphs.packed(parameters, numbers), can_fault)
 
     def _submit(self, values: list[Any]) -> None:
         context = self._taichi_kernel.make_launch_context()  # Taichi spoils one by using it.

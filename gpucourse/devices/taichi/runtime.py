@@ -87,6 +87,8 @@ class Runtime:
         self.may_have_fault = False  # Whether a guarded kernel ran since the last readback.
         self._in_flight: set[Array] = set()
         self.batch: list[Node | Callable[[], None]] | None = None  # While one is gathered.
+        # By compiled kernel. Taichi compiles equal kernels once, as when a cell is run again.
+        self.saved_ptx: dict[object, str | None] = {}
 
     @property
     def is_alive(self) -> bool:
