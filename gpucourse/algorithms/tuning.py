@@ -85,8 +85,8 @@ _TABLES: dict[str, dict[str, list[tuple[int, Any]]]] = {
     },
     # A slightly longer sort is not inlined into Taichi's loop by LLVM, and is a fifth slower.
     "cuda": {
-        "reduce": [_row(256, 32, most_workgroups=1056)],
-        "scan": [_row(384, 31)],
+        "reduce": [_row(256, 32, 24, most_workgroups=1056), _row(1024, 16, most_workgroups=2112)],
+        "scan": [_row(256, 31, 24), _row(384, 31)],
         **dict.fromkeys(("histogram", "count_digits"), [_row(1024, 8, most_workgroups=264)]),
         "compact": [_row(384, 20)],
         "sort": [
