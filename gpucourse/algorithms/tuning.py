@@ -90,7 +90,7 @@ _TABLES: dict[str, dict[str, list[tuple[int, Any]]]] = {
         **dict.fromkeys(("histogram", "count_digits"), [_row(1024, 8, most_workgroups=264)]),
         "compact": [_row(384, 20)],
         "sort": [
-            _row(256, 8, 20, mark_every=2, window=4),  # As fast as the next, and sooner compiled.
+            _row(256, 8, 18, mark_every=2, window=4),
             _row(384, 14, 22, mark_every=2, window=4),
             _row(256, 30, mark_every=2),
         ],
