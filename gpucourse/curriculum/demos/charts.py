@@ -24,6 +24,8 @@ def bars(name: str, values: Mapping[str, float] | None, *, unit: str) -> views.V
         drawn = plot.axes.barh(list(rows), list(rows.values()))
         plot.axes.bar_label(drawn, [rounded(value) for value in rows.values()], padding=4)
         plot.axes.margins(x=0.2)
+        plot.axes.locator_params("x", nbins=3)  # Beside long labels, more figures would collide.
+        plot.axes.xaxis.set_major_formatter(lambda value, _: rounded(value))
         plot.axes.grid(False, axis="y")
         plot.axes.invert_yaxis()
         return plot
