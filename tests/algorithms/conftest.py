@@ -11,7 +11,7 @@ def lengths(backend):
     """The awkward lengths for an algorithm's tile on this back end."""
 
     def around_tiles(algorithm):
-        size = tuning.tile_for(algorithm).size
+        size = tuning.tile_for(algorithm, 1).size  # Short inputs may have a tile of their own.
         large = 20_011 if backend == "simulator" else 1_200_007
         if gpu.backend().is_gpu:
             large = 9_000_011

@@ -82,7 +82,8 @@ def test_a_scan_needs_scratch_for_its_tiles_only_and_reuses_it(device):
     assert algorithms.exclusive_scan(values, out=out, scratch=scratch) is out
     first = scratch.nbytes
     algorithms.exclusive_scan(values, out=out, scratch=scratch)
-    assert scratch.nbytes == first <= 8 * tuning.tile_for("scan").count(1 << 20) + 256
+    tiles = tuning.tile_for("scan", len(values)).count(len(values))
+    assert scratch.nbytes == first <= 8 * tiles + 256
 
 
 @pytest.mark.parametrize(
