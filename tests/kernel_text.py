@@ -21,8 +21,7 @@ def define(source, name="k", **constants):
     return namespace[name]
 
 
-def with_body(body, parameters="out: gpu.Buffer[ti.i32]", size=1, checked=True, **constants):
+def with_body(body, parameters="out: gpu.Buffer[ti.i32]", size=1, **constants):
     """A kernel whose body starts on line 3."""
-    options = f"workgroup_size={size}" + ("" if checked else ", checked=False")
-    header = f"@gpu.kernel({options})\ndef k(t: gpu.Thread, {parameters}):\n"
+    header = f"@gpu.kernel(workgroup_size={size})\ndef k(t: gpu.Thread, {parameters}):\n"
     return define(header + textwrap.indent(textwrap.dedent(body).strip("\n"), "    "), **constants)

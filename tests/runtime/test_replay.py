@@ -208,12 +208,11 @@ def test_on_nvidia_a_replay_is_one_graph_which_any_thread_can_launch(device, mon
     monkeypatch.chdir(tmp_path)
     out = gpu.buffer([1], ti.i64)
     parameters = "out: gpu.Buffer[ti.i64], a: ti.i32, b: ti.i64"
-    grow, defined_again = (
-        with_body("out[0] = out[0] * a + b", parameters, checked=False) for _ in range(2)
-    )
+    grow, defined_again = (with_body("out[0] = out[0] * a + b", parameters) for _ in range(2))
     with gpu.record() as frame:
         grow.dispatch(1, out, 2, 2**40)
-        defined_again.dispatch(1, out, 3, -1)
+        grow.unchecked().dispatch(1, out, 1, 0)
+        defined_again.unchecked().dispatch(1, out, 3, -1)  # Unguarded, the two are the same code.
         grow.dispatch(1, out, 1, 0)
     frame.replay()
     with ThreadPoolExecutor() as pool:
@@ -236,8 +235,9 @@ gpu.barrier()
 out[i] = common[63 - i]"""
     parameters = "out: gpu.Buffer[ti.i32], words: gpu.Buffer[ti.i32], rows: ti.i32, bits: ti.i32"
     out, words, i = gpu.zeros(ti.i32, 64), gpu.buffer([1000, 1]), np.arange(64)
+    kernel = with_body(body, parameters, size=64)
     with gpu.record() as frame:
-        with_body(body, parameters, size=64, checked=checked).dispatch(1, out, words, 40, 6)
+        (kernel if checked else kernel.unchecked()).dispatch(1, out, words, 40, 6)
     frame.replay()
     expected = i * (3 if row == "3" else i % 40) + 1000
     assert out.to_numpy().tolist() == expected[::-1].tolist()
